@@ -1,0 +1,188 @@
+// Package compile typesets LaTeX. All TeX and browser work passes through its
+// bounded queue. Engines run confined and resume from checkpoints, and a
+// resumed run gives what a cold one would.
+package compile
+
+import (
+	"context"
+	"time"
+
+	"galley/compile/document"
+	"galley/compile/queue"
+	"galley/internal/diag"
+	"galley/internal/project"
+)
+
+// Start says how an engine run began.
+type Start string
+
+// The ways to start. All three give the same result.
+const (
+	StartClone Start = "clone" // from a copy of a checkpoint
+	StartOnce  Start = "once"  // from a checkpoint that is used up, where ptrace is denied
+	StartCold  Start = "cold"  // from nothing
+)
+
+// Options configure a Compiler.
+type Options struct {
+	// CacheDir holds scratch folders, font caches and each document's build state.
+	CacheDir string
+	Queue    *queue.Queue
+	// Start is the warmest start to use. The default is the warmest that works.
+	Start Start
+	// CheckpointBytes caps the memory of all checkpoints. The default is 1 GiB.
+	CheckpointBytes int64
+}
+
+// Compiler builds documents and fragments. It is safe for concurrent use.
+type Compiler struct{}
+
+// Status describes the warm state.
+type Status struct {
+	Start           Start `json:"start"`
+	Checkpoints     int   `json:"checkpoints"`
+	CheckpointBytes int64 `json:"checkpointBytes"`
+	Running         int   `json:"running"`
+}
+
+// Request asks for a whole document. Building writes nothing in the project.
+type Request struct {
+	Project  *project.Project
+	Document document.Document
+	Class    queue.Class
+	// Overlay replaces or adds files for this build alone, by absolute path.
+	Overlay map[string][]byte
+	// Scratch builds start from the document's auxiliary files but store none,
+	// and supersede no other build. A build with an Overlay is always one.
+	Scratch bool
+	// Clean starts with no auxiliary files.
+	Clean bool
+	// Job replaces the job name. Documents with one job name and one preamble
+	// share its checkpoint, even across folders.
+	Job string
+	// Prelude is TeX that runs before the root file.
+	Prelude string
+	// Date pins the date and the random seeds. If zero, the caller's
+	// SOURCE_DATE_EPOCH and FORCE_SOURCE_DATE apply.
+	Date time.Time
+	// OneShot says that nobody will edit this document: no SyncTeX, and no
+	// checkpoints past the preamble.
+	OneShot bool
+	// Timeout bounds the build. The default is 5 minutes.
+	Timeout time.Duration
+	// Progress hears of each pass as it starts, and of the pages it sets.
+	Progress func(Progress)
+	// Early asks for the page that holds a source line as soon as it is set.
+	Early *Early
+}
+
+// Progress tells how far a build is.
+type Progress struct {
+	Tool   string `json:"tool"`
+	Reason string `json:"reason"`
+	Page   int    `json:"page,omitempty"`
+}
+
+// Early names a place whose page is wanted before the build ends.
+type Early struct {
+	// File is absolute. With no File, Page names the page.
+	File string
+	Line int
+	Page int
+	// Ready is called at most once, from another goroutine, before Build
+	// returns. It is not called if the whole document comes as soon.
+	Ready func(Provisional)
+}
+
+// Provisional is a PDF that ends soon after the wanted page. A later pass may
+// still change that page.
+type Provisional struct {
+	PDF  []byte
+	Page int
+	// Pages counts the leading pages that are set as in the whole document.
+	Pages int
+}
+
+// Pass is one run of one program.
+type Pass struct {
+	Tool   string `json:"tool"`
+	Reason string `json:"reason"`
+	Start  Start  `json:"start"`
+	// From is where a resumed run began, as "file:line".
+	From string `json:"from,omitempty"`
+	Ms   int64  `json:"ms"`
+}
+
+// Result is a finished build. A broken document is a Result too. Callers must
+// not change its slices and maps, which later results may share.
+type Result struct {
+	// Success means a PDF and no errors.
+	Success bool
+	// PDF is nil if TeX gave none. It may be there in spite of errors.
+	PDF   []byte
+	Pages int
+	// SyncTeX is uncompressed, and names the project's files by absolute path.
+	SyncTeX []byte
+	Log     []byte
+	// Aux holds the generated files (.aux, .bbl, .blg, .nav, ...) by their
+	// path from the root's folder.
+	Aux         map[string][]byte
+	Diagnostics []diag.Diagnostic
+	// Passes is empty when nothing had changed.
+	Passes []Pass
+	// Inputs are the absolute paths of the files read, TeX's own included.
+	Inputs []string
+	// Sought are the absolute paths in the project that were looked for in vain.
+	Sought []string
+}
+
+// Fragment asks for one pass over a generated document, with no shell escape.
+type Fragment struct {
+	Project *project.Project
+	// Document gives the engine, the search paths and, by its Root, the working
+	// folder and the job name. Root need not exist.
+	Document document.Document
+	Class    queue.Class
+	// Files are laid over the project, by path from the working folder. The
+	// root's own name is the file that runs.
+	Files map[string][]byte
+	// Varying names the one of Files that differs between requests. The engine
+	// is checkpointed just before it first looks for that file.
+	Varying string
+	Date    time.Time
+	Timeout time.Duration
+}
+
+// FragmentResult is the outcome of a Fragment.
+type FragmentResult struct {
+	PDF []byte
+	Log []byte
+	// Diagnostics name each of the fragment's Files by its project-relative path.
+	Diagnostics []diag.Diagnostic
+	// Reached says that the engine got as far as the varying file.
+	Reached    bool
+	Start      Start
+	EngineTime time.Duration
+	Inputs     []string
+}
+
+var errNotYet = diag.Errorf(diag.CodeInternal, "the engine runner is not built yet")
+
+// New makes a Compiler. Close ends its processes and removes its scratch folders.
+func New(Options) (*Compiler, error) { return &Compiler{}, nil }
+
+// Close releases everything.
+func (c *Compiler) Close() {}
+
+// Status reports the warm state.
+func (c *Compiler) Status() Status { return Status{} }
+
+// Build typesets a document. Identical requests are joined. When a newer
+// request supersedes an older one, both get the newer result.
+func (c *Compiler) Build(context.Context, Request) (*Result, error) { return nil, errNotYet }
+
+// Typeset runs a Fragment.
+func (c *Compiler) Typeset(context.Context, Fragment) (*FragmentResult, error) { return nil, errNotYet }
+
+// LastAux returns the generated files of the document's last build, or nil.
+func (c *Compiler) LastAux(document.Document) map[string][]byte { return nil }

@@ -1,0 +1,167 @@
+package project
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"galley/internal/diag"
+)
+
+// MaxSourceBytes bounds a source file read whole. A long book's chapter is
+// under 1 MiB.
+const MaxSourceBytes = 32 << 20
+
+// Within reports whether path is dir or lies below it. Both must be clean.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// Abs makes a path that is relative to the project absolute. It checks nothing.
+func (p *Project) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(p.Root, path)
+}
+
+// Rel gives the name by which results call a file: relative to the project if
+// it is inside, else absolute.
+func (p *Project) Rel(path string) string {
+	path = p.Abs(path)
+	if !Within(p.Root, path) {
+		return path
+	}
+	rel, _ := filepath.Rel(p.Root, path)
+	return rel
+}
+
+// Resolve turns a path from a caller or a document into an absolute one with no
+// links. It refuses paths that leave the project, by a link too, and dotfiles.
+// The file need not exist.
+func (p *Project) Resolve(path string) (string, error) {
+	if strings.ContainsRune(path, 0) {
+		return "", diag.Errorf(diag.CodeInvalidInput, "the path %q holds a NUL byte", path)
+	}
+	resolved := realPath(p.Abs(path))
+	if !Within(p.Root, resolved) {
+		return "", diag.Errorf(diag.CodeOutsideProject, "%s is outside the project %s", path, p.Root)
+	}
+	if reason := p.excluded(resolved); reason != "" {
+		return "", diag.Errorf(diag.CodeOutsideProject, "%s is not part of the project: %s", path, reason)
+	}
+	return resolved, nil
+}
+
+// Readable reports whether a document may read path: it is in the project or
+// under --allow-read. It also returns the path with its links resolved.
+func (p *Project) Readable(path string) (string, bool) {
+	resolved := realPath(p.Abs(path))
+	if Within(p.Root, resolved) && p.excluded(resolved) == "" {
+		return resolved, true
+	}
+	for _, allowed := range p.AllowRead {
+		if Within(realPath(allowed), resolved) {
+			return resolved, true
+		}
+	}
+	return resolved, false
+}
+
+// ReadFile reads a regular file that a document may read.
+func (p *Project) ReadFile(path string) ([]byte, error) {
+	resolved, ok := p.Readable(path)
+	if !ok {
+		return nil, diag.Errorf(diag.CodeOutsideProject, "%s is not part of the project %s; add it with --allow-read", path, p.Root)
+	}
+	// Without O_NONBLOCK a named pipe would block the open for ever.
+	f, err := os.OpenFile(resolved, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, diag.Errorf(diag.CodeNotFound, "%s does not exist", p.Rel(path))
+	}
+	if err != nil {
+		return nil, diag.Errorf(diag.CodeInvalidInput, "cannot read %s: %v", p.Rel(path), errors.Unwrap(err))
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, diag.Errorf(diag.CodeInvalidInput, "%s is not a regular file", p.Rel(path))
+	case info.Size() > MaxSourceBytes:
+		return nil, diag.Errorf(diag.CodeTooLarge, "%s is over the limit of %d MiB for a source file", p.Rel(path), MaxSourceBytes>>20)
+	}
+	return io.ReadAll(io.LimitReader(f, MaxSourceBytes))
+}
+
+// Walk calls visit with the project-relative name of each file at or below dir,
+// in lexical order. It leaves out dotfiles, node_modules and links that lead
+// out of the project, and follows no link to a folder. visit may return
+// fs.SkipAll.
+func (p *Project) Walk(dir string, visit func(rel string) error) error {
+	start := p.Abs(dir)
+	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != start && entry != nil && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case err != nil && path == start:
+			return err
+		case err != nil:
+			return nil //nolint:nilerr // One unreadable folder must not hide the rest.
+		case entry.IsDir():
+			if path != start && (hidden || p.Flat || entry.Name() == "node_modules") {
+				return fs.SkipDir
+			}
+			return nil
+		case hidden:
+			return nil
+		case !entry.Type().IsRegular():
+			resolved, ok := p.Readable(path)
+			if info, err := os.Stat(resolved); !ok || err != nil || !info.Mode().IsRegular() {
+				return nil //nolint:nilerr // A dangling link is no file.
+			}
+		}
+		return visit(p.Rel(path))
+	})
+}
+
+// excluded says why a path below the root is not part of the project, or "".
+func (p *Project) excluded(path string) string {
+	rest := strings.TrimPrefix(path[len(p.Root):], "/")
+	switch {
+	case strings.HasPrefix(rest, ".") || strings.Contains(rest, "/."):
+		return "dotfiles are left out"
+	case p.Flat && strings.Contains(rest, "/"):
+		return "only the files directly in " + p.Root + " count; run in the paper's folder or pass --project"
+	}
+	return ""
+}
+
+// realPath resolves the links in as much of a clean absolute path as exists. A
+// dangling link counts as the place it names.
+func realPath(path string) string {
+	const maxLinks = 40 // the kernel's own limit
+	rest := ""
+	for links := 0; ; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, rest)
+		}
+		parent := filepath.Dir(path)
+		if target, err := os.Readlink(path); err == nil && links < maxLinks {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(realPath(parent), target)
+			}
+			path, links = filepath.Clean(target), links+1
+			continue
+		}
+		if parent == path {
+			return filepath.Join(path, rest)
+		}
+		path, rest = parent, filepath.Join(filepath.Base(path), rest)
+	}
+}
