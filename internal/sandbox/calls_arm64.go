@@ -1,0 +1,11 @@
+package sandbox
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+// This machine has only the *at forms of the file calls.
+var (
+	oldMetadataCalls []uint32
+	oldWatchedCalls  []shape
+)
