@@ -1,0 +1,242 @@
+// Package history is the one place where source files change. A write covers
+// several files as one step, is refused if any of them moved on since it was
+// read, and is recorded in .galley/history/ before it begins, so that it can be
+// undone even after a crash. The package also turns a source's bytes into text,
+// and edits back into bytes.
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/statedir"
+)
+
+// CodeNothingToUndo says that no step is left to undo.
+const CodeNothingToUndo = "nothing_to_undo"
+
+// Kind says what made a step.
+type Kind string
+
+// The kinds of step.
+const (
+	KindEdit       Kind = "edit" // the writer's own typing; runs of saves become one step
+	KindProofread  Kind = "proofread"
+	KindFix        Kind = "fix"
+	KindAnnotation Kind = "annotation"
+	KindUndo       Kind = "undo"
+	KindRestore    Kind = "restore"
+)
+
+// Step describes a write.
+type Step struct {
+	Kind    Kind   `json:"kind"`
+	Summary string `json:"summary"`
+	// Ref is the caller's own name for the step. An undo carries the Ref of
+	// the step that it reverts.
+	Ref string `json:"ref,omitempty"`
+}
+
+// Change is the new content of one file.
+type Change struct {
+	Path string
+	// Version is that of the content which was read, or "" for a new file.
+	Version string
+	Data    []byte
+	Delete  bool
+}
+
+// Entry is a recorded step.
+type Entry struct {
+	ID int `json:"id"`
+	Step
+	Time  time.Time `json:"time"`
+	Files []File    `json:"files"`
+	// Undoes is the step that this one reverted.
+	Undoes int  `json:"undoes,omitempty"`
+	Undone bool `json:"undone,omitempty"`
+	// Interrupted says that a crash left only some of the files written.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// File is one file of a step. Before and After are versions, "" where the file
+// did not exist.
+type File struct {
+	Path   string `json:"path"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Log is the recorded steps, newest first, and the records that could not be read.
+type Log struct {
+	Entries  []Entry           `json:"entries"`
+	Warnings []diag.Diagnostic `json:"warnings,omitempty"`
+}
+
+// Detail is a step with the content of its files.
+type Detail struct {
+	Entry
+	Changes []FileDiff `json:"changes"`
+}
+
+// FileDiff is the text of one file on both sides of a step.
+type FileDiff struct {
+	Path   string `json:"path"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Diff   string `json:"diff"`
+	// Binary files have no text.
+	Binary bool `json:"binary,omitempty"`
+}
+
+// List gives the recorded steps. It writes nothing.
+func List(p *project.Project) (Log, error) {
+	j, err := openJournal(p, statedir.Open)
+	if err != nil {
+		return Log{}, err
+	}
+	defer j.dir.Close()
+	return j.list(), nil
+}
+
+// Show gives one step with its diffs.
+func Show(p *project.Project, id int) (*Detail, error) {
+	j, err := openJournal(p, statedir.Open)
+	if err != nil {
+		return nil, err
+	}
+	defer j.dir.Close()
+	r, err := j.load(id)
+	if err != nil {
+		return nil, err
+	}
+	detail := &Detail{Entry: r.Entry}
+	detail.Undone = j.list().undone(id)
+	for i, f := range r.Files {
+		before, beforeErr := Decode(f.Path, r.before[i])
+		after, afterErr := Decode(f.Path, r.after[i])
+		change := FileDiff{Path: f.Path, Binary: beforeErr != nil || afterErr != nil}
+		if !change.Binary {
+			change.Before, change.After, change.Diff = before.Text, after.Text, Diff(f.Path, before.Text, after.Text)
+		}
+		detail.Changes = append(detail.Changes, change)
+	}
+	return detail, nil
+}
+
+func (l Log) undone(id int) bool {
+	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.ID == id && e.Undone })
+}
+
+// Write makes the changes as one step: all of them or none. If they change
+// nothing, the Entry is nil.
+func Write(p *project.Project, step Step, changes ...Change) (*Entry, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	j, err := editJournal(p)
+	if err != nil {
+		return nil, err
+	}
+	defer j.dir.Close()
+	r, err := j.plan(step, changes)
+	if err != nil || len(r.Files) == 0 {
+		return nil, err
+	}
+	return j.commit(r)
+}
+
+// Undo reverts a step, or with id 0 the latest that still stands, so that
+// repeated calls go further back. The undo is itself a step, and undoing it by
+// its id redoes the first. It is refused if a file has changed since.
+func Undo(p *project.Project, id int) (*Entry, error) {
+	// Looking first spares a project without history an empty .galley/.
+	if log, err := List(p); err == nil && !p.ReadOnly && len(log.Entries) == 0 && len(log.Warnings) == 0 && id == 0 {
+		return nil, errNothingToUndo()
+	}
+	j, err := editJournal(p)
+	if err != nil {
+		return nil, err
+	}
+	defer j.dir.Close()
+	log := j.list()
+	if id == 0 {
+		if id, err = j.latestStanding(log); err != nil {
+			return nil, err
+		}
+	}
+	if log.undone(id) {
+		return nil, diag.Errorf(CodeNothingToUndo, "step %d is already undone", id)
+	}
+	target, err := j.load(id)
+	if err != nil {
+		return nil, err
+	}
+	var changes []Change
+	for i, f := range target.Files {
+		now, err := readCurrent(p, f.Path)
+		if err != nil {
+			return nil, err
+		}
+		if now.version != f.After && now.version != f.Before {
+			return nil, diag.Errorf(diag.CodeConflict, "%s has changed since step %d, so nothing was undone; `galley history %d` shows the step, and `galley history restore %d` goes back to before it all the same", f.Path, id, id, id)
+		}
+		changes = append(changes, Change{Path: f.Path, Version: now.version, Data: target.before[i], Delete: f.Before == ""})
+	}
+	r, err := j.plan(Step{Kind: KindUndo, Summary: "Undo: " + target.Summary, Ref: target.Ref}, changes)
+	if err != nil {
+		return nil, err
+	}
+	r.Undoes = id
+	r.inheritModes(target)
+	return j.commit(r)
+}
+
+func errNothingToUndo() error { return diag.Errorf(CodeNothingToUndo, "there is nothing to undo") }
+
+// Restore puts a step's files, or the one at path, back as they were before the
+// step, or after it. What they hold now is recorded, so nothing is lost. The
+// Entry is nil if they already read that way.
+func Restore(p *project.Project, id int, path string, after bool) (*Entry, error) {
+	j, err := editJournal(p)
+	if err != nil {
+		return nil, err
+	}
+	defer j.dir.Close()
+	target, err := j.load(id)
+	if err != nil {
+		return nil, err
+	}
+	side := "before"
+	if after {
+		side = "after"
+	}
+	var changes []Change
+	for i, f := range target.Files {
+		if path != "" && p.Rel(path) != f.Path {
+			continue
+		}
+		now, err := readCurrent(p, f.Path)
+		if err != nil {
+			return nil, err
+		}
+		change := Change{Path: f.Path, Version: now.version, Data: target.before[i], Delete: f.Before == ""}
+		if after {
+			change.Data, change.Delete = target.after[i], f.After == ""
+		}
+		changes = append(changes, change)
+	}
+	if len(changes) == 0 {
+		return nil, diag.Errorf(diag.CodeNotFound, "step %d did not change %s", id, cmp.Or(path, "any file"))
+	}
+	r, err := j.plan(Step{Kind: KindRestore, Summary: fmt.Sprintf("Restore to %s step %d", side, id)}, changes)
+	if err != nil || len(r.Files) == 0 {
+		return nil, err
+	}
+	r.inheritModes(target)
+	return j.commit(r)
+}
