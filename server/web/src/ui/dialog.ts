@@ -1,0 +1,44 @@
+import { button, iconButton } from "./buttons";
+import { type Child, element } from "./dom";
+import { explain } from "./notice";
+
+/** Opens a modal dialog, which leaves the document when it closes. */
+export function dialog(title: string, className: string, ...content: Child[]): HTMLDialogElement {
+  const made = element("dialog", { class: className, "aria-label": title });
+  const close = iconButton("close", "Close", () => made.close());
+  made.append(element("header", {}, element("h2", {}, title), close), element("div", "dialog-body", ...content));
+  made.addEventListener("close", () => made.remove());
+  made.addEventListener("mousedown", (event) => event.target === made && !className.includes("form") && made.close());
+  document.body.append(made);
+  made.showModal();
+  return made;
+}
+
+/** Opens a form. It stays open, with what was typed, for as long as submit fails. */
+export function form(title: string, verb: string, fields: Child[], submit: () => Promise<unknown>): HTMLDialogElement {
+  const problem = element("p", { class: "failure-text", role: "alert" });
+  const confirm = element("button", { type: "submit", class: "primary" }, verb);
+  const cancel = button("Cancel", () => opened.close());
+  const body = element("form", {}, ...fields, problem, element("div", "actions end", cancel, confirm));
+  body.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) confirm.click();
+  });
+  body.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      await submit();
+      opened.close();
+    } catch (error) {
+      problem.textContent = explain(error);
+    }
+    confirm.disabled = false;
+  });
+  const opened = dialog(title, "form", body);
+  (body.querySelector<HTMLElement>("input, textarea") ?? confirm).focus();
+  return opened;
+}
+
+export function field(label: string, control: HTMLElement): HTMLElement {
+  return element("label", "field", element("span", {}, label), control);
+}

@@ -1,0 +1,58 @@
+// The one way the page makes elements. Strings become text nodes, never markup.
+
+export type Child = Node | string | false | null | undefined;
+type Attributes = Record<string, string | number | boolean | undefined>;
+
+/** Makes an element. An attribute that is false or undefined is left out. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes | string = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : attributes)) {
+    if (value !== false && value !== undefined) made.setAttribute(name, value === true ? "" : String(value));
+  }
+  fill(made, children);
+  return made;
+}
+
+/** Replaces an element's children. */
+export function fill(parent: Element, children: Child[]): void {
+  const fragment = document.createDocumentFragment();
+  for (const child of children) if (child) fragment.append(child);
+  parent.replaceChildren(fragment);
+}
+
+/** Redraws a list, and keeps the keyboard on the control that has the same data-key. */
+export function redraw(parent: HTMLElement, children: Child[]): void {
+  const active = document.activeElement;
+  const key = active instanceof HTMLElement && parent.contains(active) ? active.dataset.key : undefined;
+  fill(parent, children);
+  if (key) parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+/** Lets the arrow keys walk the rows of a list, which then takes one stop of the Tab key. */
+export function arrowKeys(list: HTMLElement): HTMLElement {
+  const rows = () => [...list.querySelectorAll<HTMLElement>(".row")];
+  list.tabIndex = 0;
+  list.addEventListener("keydown", (event) => {
+    const all = rows();
+    const at = all.findIndex((row) => row.contains(document.activeElement));
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: all.length - 1 }[event.key];
+    if (to === undefined || event.target instanceof HTMLInputElement) return;
+    event.preventDefault();
+    all[to]?.focus();
+  });
+  return list;
+}
+
+/** Says "1 error" or "3 errors". */
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** What a pane shows when it has nothing to show. */
+export function emptyState(title: string, detail: string, ...actions: Child[]): HTMLElement {
+  return element("div", "empty", element("strong", {}, title), element("p", {}, detail), ...actions);
+}
