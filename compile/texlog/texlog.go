@@ -1,0 +1,93 @@
+// Package texlog turns the logs of a TeX run into diagnostics. A pure parser
+// lists what the programs said. A second stage reads the sources to put each
+// message where the writer must edit, once, without the errors that only follow
+// from it. A clean log costs one pass over its lines and reads no source.
+package texlog
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/internal/diag"
+	"galley/internal/project"
+)
+
+// Run is what one build left behind.
+type Run struct {
+	// Log is the last pass's log. It may be cut short, or be the terminal's
+	// output, if the engine was killed.
+	Log []byte
+	// Dir is the engine's working folder and Root the root file, both absolute.
+	Dir, Root string
+	Engine    string
+	Project   *project.Project
+	// Read returns a file as the engine saw it, by its absolute path.
+	Read func(abs string) ([]byte, bool)
+	// Generated reports whether the build wrote the file.
+	Generated func(abs string) bool
+	// Refused lists the reads that the sandbox refused.
+	Refused []string
+	// Sources lists the project's files that were read, in order.
+	Sources []string
+	// Bibliography holds the logs of BibTeX, biber and makeindex.
+	Bibliography []ToolLog
+}
+
+// ToolLog is the log of a program that ran between passes.
+type ToolLog struct {
+	Tool string
+	Log  []byte
+}
+
+// Fatal reports whether the engine gave up before the end of the document.
+func Fatal(log []byte) bool {
+	// Only the memory statistics follow the message.
+	const tail = 16 << 10
+	log = log[max(len(log)-tail, 0):]
+	for _, mark := range []string{" ==> Fatal error occurred", ": Emergency stop.\n", "\n! Emergency stop.\n", " TeX capacity exceeded, sorry [", "(That makes 100 errors; please try again.)"} {
+		if bytes.Contains(log, []byte(mark)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Run) abs(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(r.Dir, name)
+}
+
+// Diagnose lists a run's faults in the order in which they were met.
+func Diagnose(run Run) []diag.Diagnostic {
+	entries, _ := parse(string(run.Log), func(name string) bool { return slices.Contains(run.Sources, run.abs(name)) })
+	var list []diag.Diagnostic
+	add := func(d diag.Diagnostic) {
+		d.Message = strings.ToValidUTF8(d.Message, "?")
+		if d.Code != noise && !slices.Contains(list, d) {
+			list = append(list, d)
+		}
+	}
+	for i := range entries {
+		e := &entries[i]
+		d := classify(e)
+		d.File, d.Line = run.Project.Rel(run.Root), e.line
+		if e.file != "" {
+			d.File = run.Project.Rel(run.abs(e.file))
+			if e.kind == kindError && run.Generated != nil && run.Generated(run.abs(e.file)) {
+				d.Code = advice.DamagedAux
+			}
+		}
+		add(d)
+	}
+	for _, log := range run.Bibliography {
+		for _, e := range parseTool(log) {
+			add(e.Diagnostic)
+		}
+	}
+	return list
+}
