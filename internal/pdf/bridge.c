@@ -1,0 +1,266 @@
+#include "bridge.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+
+typedef struct { int chapter, page; } location;
+typedef void decode_hook(void *, int, int, int, irect *);
+typedef void message_hook(void *, const char *);
+
+// MuPDF's entry points. The first argument is nearly always the context.
+void *fz_new_context_imp(const void *, const void *, size_t, const char *);
+void fz_set_error_callback(void *, message_hook *, void *);
+void fz_set_warning_callback(void *, message_hook *, void *);
+void fz_tune_image_decode(void *, decode_hook *, void *);
+decode_hook fz_default_image_decode;
+void fz_empty_store(void *);
+sigjmp_buf *fz_push_try(void *);
+int fz_do_try(void *), fz_do_catch(void *);
+const char *fz_caught_message(void *);
+void fz_ignore_error(void *);
+
+void *fz_open_memory(void *, const unsigned char *, size_t);
+void *pdf_open_document_with_stream(void *, void *);
+int fz_needs_password(void *, void *), fz_count_pages(void *, void *), pdf_was_repaired(void *, void *);
+void *pdf_lookup_page_obj(void *, void *, int);
+void pdf_page_obj_transform(void *, void *, rect *, matrix *);
+void *fz_load_page(void *, void *, int);
+rect fz_bound_page(void *, void *);
+rect fz_transform_rect(rect, matrix);
+matrix fz_invert_matrix(matrix);
+
+void *fz_new_display_list(void *, rect), *fz_new_list_device(void *, void *);
+void fz_run_page(void *, void *, void *, matrix, void *), fz_run_page_contents(void *, void *, void *, matrix, void *);
+void fz_run_display_list(void *, void *, void *, matrix, rect, void *);
+void *fz_device_gray(void *), *fz_device_rgb(void *);
+void *fz_new_pixmap_with_bbox_and_data(void *, void *, irect, void *, int, unsigned char *);
+void fz_clear_pixmap(void *, void *), fz_clear_pixmap_with_value(void *, void *, int);
+void *fz_new_draw_device(void *, matrix, void *), *fz_new_bbox_device(void *, rect *);
+void *fz_new_svg_device(void *, void *, float, float, int, int);
+void fz_close_device(void *, void *);
+
+void *fz_new_buffer(void *, size_t), *fz_new_output_with_buffer(void *, void *);
+size_t fz_buffer_storage(void *, void *, unsigned char **);
+void fz_close_output(void *, void *);
+
+text_page *fz_new_stext_page_from_display_list(void *, void *, const void *);
+const char *fz_font_name(void *, void *);
+page_link *fz_load_links(void *, void *);
+int fz_is_external_link(void *, const char *);
+location fz_resolve_link(void *, void *, const char *, float *, float *);
+
+void *pdf_new_rect(void *, void *, rect);
+void pdf_dict_puts_drop(void *, void *, const char *, void *), pdf_dict_dels(void *, void *, const char *);
+void pdf_delete_page_range(void *, void *, int, int);
+void *pdf_parse_write_options(void *, void *, const char *);
+void pdf_write_document(void *, void *, void *, const void *);
+
+typedef void dropper(void *, void *);
+dropper fz_drop_stream, fz_drop_document, fz_drop_page, fz_drop_display_list, fz_drop_device, fz_drop_pixmap,
+	fz_drop_buffer, fz_drop_output, fz_drop_stext_page, fz_drop_link;
+
+static const matrix identity = {1, 0, 0, 1, 0, 0};
+static const rect everywhere = {-2147483648.0f, -2147483648.0f, 2147483520.0f, 2147483520.0f};
+
+// The worker serves one request at a time, so one context is enough.
+static void *ctx;
+static int decoded_image;
+
+// MuPDF throws by longjmp. Each TRY block is followed by one call of caught,
+// and a local that the block sets and later code reads is volatile.
+#define TRY if (!sigsetjmp(*fz_push_try(ctx), 0) && fz_do_try(ctx))
+
+static const char *caught(void) {
+	static char message[256];
+	if (!fz_do_catch(ctx))
+		return NULL;
+	snprintf(message, sizeof message, "%s", fz_caught_message(ctx));
+	fz_ignore_error(ctx);
+	return message;
+}
+
+static void note_image(void *arg, int width, int height, int shrink, irect *area) {
+	decoded_image = 1;
+	fz_default_image_decode(arg, width, height, shrink, area);
+}
+
+const char *bridge_start(size_t cache_bytes) {
+	ctx = fz_new_context_imp(NULL, NULL, cache_bytes, BRIDGE_MUPDF_VERSION);
+	if (!ctx)
+		return "the linked MuPDF is not version " BRIDGE_MUPDF_VERSION;
+	fz_set_error_callback(ctx, NULL, NULL);
+	fz_set_warning_callback(ctx, NULL, NULL);
+	fz_tune_image_decode(ctx, note_image, NULL);
+	return NULL;
+}
+
+const char *bridge_open(const unsigned char *data, size_t size, void **document, int *locked, int *pages) {
+	void *volatile stream = NULL;
+	TRY {
+		stream = fz_open_memory(ctx, data, size);
+		*document = pdf_open_document_with_stream(ctx, stream);
+		*locked = fz_needs_password(ctx, *document);
+		if (!*locked)
+			*pages = fz_count_pages(ctx, *document);
+	}
+	const char *failure = caught();
+	fz_drop_stream(ctx, stream);
+	return failure;
+}
+
+int bridge_repaired(void *document) { return pdf_was_repaired(ctx, document); }
+
+void bridge_close(void *document) { fz_drop_document(ctx, document); }
+
+const char *bridge_page_box(void *document, int page, rect *box) {
+	TRY {
+		matrix place;
+		pdf_page_obj_transform(ctx, pdf_lookup_page_obj(ctx, document, page), box, &place);
+		*box = fz_transform_rect(*box, place);
+	}
+	return caught();
+}
+
+const char *bridge_record(void *document, int number, int annotations, void **drawing) {
+	void *volatile page = NULL, *volatile device = NULL;
+	TRY {
+		page = fz_load_page(ctx, document, number);
+		*drawing = fz_new_display_list(ctx, fz_bound_page(ctx, page));
+		device = fz_new_list_device(ctx, *drawing);
+		(annotations ? fz_run_page : fz_run_page_contents)(ctx, page, device, identity, NULL);
+		fz_close_device(ctx, device);
+	}
+	const char *failure = caught();
+	fz_drop_device(ctx, device);
+	fz_drop_page(ctx, page);
+	return failure;
+}
+
+void bridge_drop_drawing(void *drawing) { fz_drop_display_list(ctx, drawing); }
+
+static void replay(void *drawing, void *device, matrix place, rect visible) {
+	fz_run_display_list(ctx, drawing, device, place, visible, NULL);
+	fz_close_device(ctx, device);
+}
+
+const char *bridge_bounds(void *drawing, rect *box) {
+	void *volatile device = NULL;
+	TRY {
+		device = fz_new_bbox_device(ctx, box);
+		replay(drawing, device, identity, everywhere);
+	}
+	const char *failure = caught();
+	fz_drop_device(ctx, device);
+	return failure;
+}
+
+// MuPDF reuses an image that it decoded for a larger view, which would make
+// pixels depend on earlier requests.
+static void forget_images(void) {
+	if (decoded_image)
+		fz_empty_store(ctx);
+	decoded_image = 0;
+}
+
+const char *bridge_paint(void *drawing, matrix place, int width, int height, int channels, unsigned char *pixels) {
+	void *volatile pixmap = NULL, *volatile device = NULL;
+	TRY {
+		void *space = channels == 1 ? fz_device_gray(ctx) : fz_device_rgb(ctx);
+		pixmap = fz_new_pixmap_with_bbox_and_data(ctx, space, (irect){0, 0, width, height}, NULL, channels == 4, pixels);
+		if (channels == 4)
+			fz_clear_pixmap(ctx, pixmap);
+		else
+			fz_clear_pixmap_with_value(ctx, pixmap, 255);
+		device = fz_new_draw_device(ctx, identity, pixmap);
+		replay(drawing, device, place, (rect){0, 0, width, height});
+	}
+	const char *failure = caught();
+	fz_drop_device(ctx, device);
+	fz_drop_pixmap(ctx, pixmap);
+	forget_images();
+	return failure;
+}
+
+const char *bridge_svg(void *drawing, rect clip, void **buffer) {
+	enum { text_as_paths = 0, reuse_images = 1 };
+	void *volatile output = NULL, *volatile device = NULL;
+	TRY {
+		rect size = {0, 0, clip.x1 - clip.x0, clip.y1 - clip.y0};
+		*buffer = fz_new_buffer(ctx, 1 << 16);
+		output = fz_new_output_with_buffer(ctx, *buffer);
+		device = fz_new_svg_device(ctx, output, size.x1, size.y1, text_as_paths, reuse_images);
+		replay(drawing, device, (matrix){1, 0, 0, 1, -clip.x0, -clip.y0}, size);
+		fz_close_output(ctx, output);
+	}
+	const char *failure = caught();
+	fz_drop_device(ctx, device);
+	fz_drop_output(ctx, output);
+	forget_images();
+	return failure;
+}
+
+const char *bridge_text(void *drawing, text_page **text) {
+	enum { leave_out_text_off_the_page = 64 };
+	struct { int flags; float scale; } options = {leave_out_text_off_the_page, 1};
+	TRY *text = fz_new_stext_page_from_display_list(ctx, drawing, &options);
+	return caught();
+}
+
+const char *bridge_font_name(void *font) { return fz_font_name(ctx, font); }
+
+void bridge_drop_text(text_page *text) { fz_drop_stext_page(ctx, text); }
+
+const char *bridge_links(void *document, int number, page_link **links) {
+	void *volatile page = NULL;
+	TRY {
+		page = fz_load_page(ctx, document, number);
+		*links = fz_load_links(ctx, page);
+	}
+	const char *failure = caught();
+	fz_drop_page(ctx, page);
+	return failure;
+}
+
+// bridge_link_target gives the page that a link leads to, or -1.
+int bridge_link_target(void *document, const char *uri, point *place) {
+	volatile int page = -1;
+	TRY {
+		if (!fz_is_external_link(ctx, uri))
+			page = fz_resolve_link(ctx, document, uri, &place->x, &place->y).page;
+	}
+	caught();
+	return page;
+}
+
+void bridge_drop_links(page_link *links) { fz_drop_link(ctx, links); }
+
+const char *bridge_crop(void *document, rect clip, void **buffer) {
+	void *volatile output = NULL;
+	TRY {
+		void *page = pdf_lookup_page_obj(ctx, document, 0);
+		rect box;
+		matrix place;
+		pdf_page_obj_transform(ctx, page, &box, &place);
+		box = fz_transform_rect(clip, fz_invert_matrix(place));
+		pdf_dict_puts_drop(ctx, page, "MediaBox", pdf_new_rect(ctx, document, box));
+		pdf_dict_puts_drop(ctx, page, "CropBox", pdf_new_rect(ctx, document, box));
+		const char *stale[] = {"BleedBox", "TrimBox", "ArtBox", "Annots"};
+		for (size_t i = 0; i < sizeof stale / sizeof *stale; i++)
+			pdf_dict_dels(ctx, page, stale[i]);
+		pdf_delete_page_range(ctx, document, 1, fz_count_pages(ctx, document));
+
+		long options[128]; // more than MuPDF's record of write options needs
+		pdf_parse_write_options(ctx, options, "compress,garbage,regenerate-id=no");
+		*buffer = fz_new_buffer(ctx, 1 << 16);
+		output = fz_new_output_with_buffer(ctx, *buffer);
+		pdf_write_document(ctx, document, output, options);
+		fz_close_output(ctx, output);
+	}
+	const char *failure = caught();
+	fz_drop_output(ctx, output);
+	return failure;
+}
+
+size_t bridge_buffer(void *buffer, unsigned char **data) { return fz_buffer_storage(ctx, buffer, data); }
+
+void bridge_drop_buffer(void *buffer) { fz_drop_buffer(ctx, buffer); }

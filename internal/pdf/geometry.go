@@ -1,0 +1,91 @@
+package pdf
+
+import (
+	"math"
+
+	"galley/internal/diag"
+)
+
+// Size is a page's size in points.
+type Size struct{ Width, Height float64 }
+
+// Rect is a box in points, from its top left to its bottom right corner.
+type Rect struct{ X0, Y0, X1, Y1 float64 }
+
+// Width is the box's width.
+func (r Rect) Width() float64 { return r.X1 - r.X0 }
+
+// Height is the box's height.
+func (r Rect) Height() float64 { return r.Y1 - r.Y0 }
+
+// Empty reports whether the box has no area.
+func (r Rect) Empty() bool { return !(r.X0 < r.X1 && r.Y0 < r.Y1) }
+
+// Union gives the box around both. A zero Rect adds nothing.
+func (r Rect) Union(o Rect) Rect {
+	switch {
+	case r == Rect{}:
+		return o
+	case o == Rect{}:
+		return r
+	}
+	return Rect{min(r.X0, o.X0), min(r.Y0, o.Y0), max(r.X1, o.X1), max(r.Y1, o.Y1)}
+}
+
+// Intersect gives the area that both cover, or a zero Rect.
+func (r Rect) Intersect(o Rect) Rect {
+	both := Rect{max(r.X0, o.X0), max(r.Y0, o.Y0), min(r.X1, o.X1), min(r.Y1, o.Y1)}
+	if both.Empty() {
+		return Rect{}
+	}
+	return both
+}
+
+// Grow moves each side outwards.
+func (r Rect) Grow(by float64) Rect { return Rect{r.X0 - by, r.Y0 - by, r.X1 + by, r.Y1 + by} }
+
+// View says how to draw a page. The zero View is the whole page in colour on
+// white, at 72 dpi.
+type View struct {
+	// Scale is in pixels a point. Width and Height override it.
+	Scale float64
+	// Width and Height are in pixels. With one, the other keeps the page's shape.
+	Width, Height int
+	// Clip is the part to draw. It may reach beyond the page.
+	Clip Rect
+	// Gray gives one channel. Alpha gives four, on a transparent ground.
+	Gray, Alpha   bool
+	NoAnnotations bool
+}
+
+// canvas makes the pixmap for a view of clip, and gives its scale on each axis.
+func (v View) canvas(clip Rect) (pixmap *Pixmap, scaleX, scaleY float64, err error) {
+	if clip.Empty() || !(v.Scale >= 0) || v.Width < 0 || v.Height < 0 {
+		return nil, 0, 0, diag.Errorf(diag.CodeInvalidInput, "the area to draw is empty, or its scale is not positive")
+	}
+	scaleX, scaleY = float64(v.Width)/clip.Width(), float64(v.Height)/clip.Height()
+	switch {
+	case v.Width == 0 && v.Height == 0 && v.Scale == 0:
+		scaleX, scaleY = 1, 1
+	case v.Width == 0 && v.Height == 0:
+		scaleX, scaleY = v.Scale, v.Scale
+	case v.Width == 0:
+		scaleX = scaleY
+	case v.Height == 0:
+		scaleY = scaleX
+	}
+	// Sizes in a PDF are rounded, and that must not add a row of pixels.
+	const slack = 0.01
+	width, height := max(math.Ceil(clip.Width()*scaleX-slack), 1), max(math.Ceil(clip.Height()*scaleY-slack), 1)
+	if !(width*height <= MaxPixels) {
+		return nil, 0, 0, diag.Errorf(diag.CodeTooLarge, "a picture of %.0f x %.0f pixels is over the limit of %d megapixels", width, height, MaxPixels>>20)
+	}
+	pixmap = &Pixmap{Width: int(width), Height: int(height), Channels: 3}
+	if v.Alpha {
+		pixmap.Channels = 4
+	} else if v.Gray {
+		pixmap.Channels = 1
+	}
+	pixmap.Pix = make([]byte, pixmap.Width*pixmap.Height*pixmap.Channels)
+	return pixmap, scaleX, scaleY, nil
+}

@@ -1,0 +1,65 @@
+package pdf
+
+import (
+	"encoding/binary"
+	"image"
+	"math"
+)
+
+const (
+	// inkScale measures to a quarter of a point.
+	inkScale = 4
+	// inkPixels bounds the picture in which ink is sought: A4 at 2 pixels a point.
+	inkPixels = 2 << 20
+)
+
+func (s *source) ink(page int) (Rect, error) {
+	area, err := s.extent(page)
+	if err != nil || area.Empty() {
+		return Rect{}, err
+	}
+	area = Rect{math.Floor(area.X0), math.Floor(area.Y0), math.Ceil(area.X1), math.Ceil(area.Y1)}
+	scale := min(inkScale, math.Sqrt(inkPixels/(area.Width()*area.Height())))
+	pixmap, err := s.render(page, View{Scale: scale, Clip: area, Gray: true})
+	if err != nil {
+		return Rect{}, err
+	}
+	return toPoints(pixmap.ink(), area, scale), nil
+}
+
+// toPoints places a box of pixels from a view of area on the page.
+func toPoints(box image.Rectangle, area Rect, scale float64) Rect {
+	if box.Empty() {
+		return Rect{}
+	}
+	return Rect{
+		area.X0 + float64(box.Min.X)/scale, area.Y0 + float64(box.Min.Y)/scale,
+		area.X0 + float64(box.Max.X)/scale, area.Y0 + float64(box.Max.Y)/scale,
+	}
+}
+
+// ink gives the box around the pixels that are not white. p has no alpha.
+func (p *Pixmap) ink() image.Rectangle {
+	const eightWhite = math.MaxUint64
+	var box image.Rectangle
+	for y := range p.Height {
+		row := p.row(y)
+		left, right := 0, len(row)
+		for left+8 <= right && binary.NativeEndian.Uint64(row[left:]) == eightWhite {
+			left += 8
+		}
+		for left < right && row[left] == 0xff {
+			left++
+		}
+		for left+8 <= right && binary.NativeEndian.Uint64(row[right-8:]) == eightWhite {
+			right -= 8
+		}
+		for left < right && row[right-1] == 0xff {
+			right--
+		}
+		if left < right {
+			box = box.Union(image.Rect(left/p.Channels, y, (right-1)/p.Channels+1, y+1))
+		}
+	}
+	return box
+}

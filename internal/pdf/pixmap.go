@@ -1,0 +1,142 @@
+package pdf
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"image"
+	"image/draw"
+	"sync"
+
+	"github.com/klauspost/compress/zlib"
+)
+
+// Pixmap holds rows of pixels with no padding: grey (1 channel), RGB (3), or
+// RGB premultiplied by the alpha that follows it (4).
+type Pixmap struct {
+	Width, Height, Channels int
+	Pix                     []byte
+}
+
+func (p *Pixmap) row(y int) []byte {
+	stride := p.Width * p.Channels
+	return p.Pix[y*stride : (y+1)*stride]
+}
+
+// Image gives an *image.Gray or an *image.RGBA, which may share p's pixels.
+func (p *Pixmap) Image() image.Image {
+	bounds := image.Rect(0, 0, p.Width, p.Height)
+	switch p.Channels {
+	case 1:
+		return &image.Gray{Pix: p.Pix, Stride: p.Width, Rect: bounds}
+	case 4:
+		return &image.RGBA{Pix: p.Pix, Stride: 4 * p.Width, Rect: bounds}
+	}
+	img := image.NewRGBA(bounds)
+	for from, to := 0, 0; from < len(p.Pix); from, to = from+3, to+4 {
+		img.Pix[to], img.Pix[to+1], img.Pix[to+2], img.Pix[to+3] = p.Pix[from], p.Pix[from+1], p.Pix[from+2], 0xff
+	}
+	return img
+}
+
+// PNG encodes the pixels, in grey if they have no colour.
+func (p *Pixmap) PNG() []byte {
+	switch {
+	case p.Channels == 4:
+		return EncodePNG(p.Image())
+	case p.Channels == 3 && p.colourless():
+		return p.keep(1).encode()
+	}
+	return p.encode()
+}
+
+// EncodePNG encodes any image with 8 bits a channel. It is several times faster
+// than image/png, which tries every filter on every row.
+func EncodePNG(img image.Image) []byte {
+	bounds := img.Bounds()
+	size := image.Rect(0, 0, bounds.Dx(), bounds.Dy())
+	p := &Pixmap{Width: size.Dx(), Height: size.Dy(), Channels: 4}
+	if known, ok := img.(interface{ Opaque() bool }); ok && known.Opaque() {
+		flat := image.NewRGBA(size) // draw has fast paths to this type alone
+		draw.Draw(flat, size, img, bounds.Min, draw.Src)
+		p.Pix = flat.Pix
+		return p.keep(3).PNG()
+	}
+	straight := image.NewNRGBA(size)
+	draw.Draw(straight, size, img, bounds.Min, draw.Src)
+	p.Pix = straight.Pix
+	return p.encode()
+}
+
+func (p *Pixmap) colourless() bool {
+	for pix := p.Pix; len(pix) >= 3; pix = pix[3:] {
+		if pix[0] != pix[1] || pix[1] != pix[2] {
+			return false
+		}
+	}
+	return true
+}
+
+// keep copies the first one or three channels.
+func (p *Pixmap) keep(channels int) *Pixmap {
+	pix := make([]byte, p.Width*p.Height*channels)
+	for from, to := 0, 0; to < len(pix); from, to = from+p.Channels, to+channels {
+		pix[to] = p.Pix[from]
+		if channels == 3 {
+			pix[to+1], pix[to+2] = p.Pix[from+1], p.Pix[from+2]
+		}
+	}
+	return &Pixmap{Width: p.Width, Height: p.Height, Channels: channels, Pix: pix}
+}
+
+var deflaters = sync.Pool{New: func() any {
+	w, _ := zlib.NewWriterLevel(nil, 2) // higher levels cost much and save little on pages
+	return w
+}}
+
+// encode writes the channels as they are. Each row is stored as its difference
+// from the one above, which suits both line art and photographs.
+func (p *Pixmap) encode() []byte {
+	const filterUp = 2
+	var packed bytes.Buffer
+	deflater := deflaters.Get().(*zlib.Writer)
+	defer deflaters.Put(deflater)
+	deflater.Reset(&packed)
+	above := make([]byte, p.Width*p.Channels)
+	line := append([]byte{filterUp}, above...)
+	for y := range p.Height {
+		row := p.row(y)
+		subtract(line[1:], row, above)
+		_, _ = deflater.Write(line) // a bytes.Buffer never fails
+		above = row
+	}
+	_ = deflater.Close()
+
+	colourType := [...]byte{1: 0, 3: 2, 4: 6}[p.Channels]
+	header := binary.BigEndian.AppendUint32(nil, uint32(p.Width))
+	header = binary.BigEndian.AppendUint32(header, uint32(p.Height))
+	file := append(make([]byte, 0, packed.Len()+64), "\x89PNG\r\n\x1a\n"...)
+	file = appendChunk(file, "IHDR", append(header, 8, colourType, 0, 0, 0))
+	file = appendChunk(file, "IDAT", packed.Bytes())
+	return appendChunk(file, "IEND", nil)
+}
+
+// subtract sets each byte of out to a's less b's, eight at a time.
+func subtract(out, a, b []byte) {
+	const high = 0x8080808080808080
+	i := 0
+	for ; i+8 <= len(a); i += 8 {
+		x, y := binary.NativeEndian.Uint64(a[i:]), binary.NativeEndian.Uint64(b[i:])
+		binary.NativeEndian.PutUint64(out[i:], ((x|high)-(y&^high))^((x^^y)&high))
+	}
+	for ; i < len(a); i++ {
+		out[i] = a[i] - b[i]
+	}
+}
+
+func appendChunk(file []byte, kind string, data []byte) []byte {
+	file = binary.BigEndian.AppendUint32(file, uint32(len(data)))
+	start := len(file)
+	file = append(append(file, kind...), data...)
+	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
+}
