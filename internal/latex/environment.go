@@ -1,0 +1,67 @@
+package latex
+
+// Environment is a \begin with its \end. Its span includes both; Body is what
+// lies between them, the environment's own arguments included.
+type Environment struct {
+	Span
+	Name string
+	Body Span
+	// Closed is unset when the \end is missing. The environment then runs to
+	// the end of the one around it, or of the source.
+	Closed bool
+	// Begin is the \begin command, whose first argument is the name.
+	Begin Command
+}
+
+// Environments returns the environments in the order in which they begin,
+// leaving out those in definitions. The caller must not change the slice.
+func (f *File) Environments() []Environment { return f.environments() }
+
+func (f *File) findEnvironments() []Environment {
+	var all []Environment
+	var open []int
+	openCount := map[string]int{}
+	for c := range f.Commands("begin", "end") {
+		r := c.cursor()
+		arg := r.group(Open)
+		if !arg.Present() || arg.To-arg.From > maxShortArgument || c.InDefinition() {
+			continue
+		}
+		name := f.Bare(arg.Inner)
+		if c.Name == "begin" {
+			open = append(open, len(all))
+			openCount[name]++
+			all = append(all, Environment{Span: Span{c.From, len(f.Src)}, Name: name, Body: Span{arg.To, len(f.Src)}, Begin: c})
+			continue
+		}
+		for closed := openCount[name] == 0; !closed; {
+			env := &all[open[len(open)-1]]
+			open = open[:len(open)-1]
+			openCount[env.Name]--
+			env.Body.To = max(c.From, env.Body.From)
+			env.To = env.Body.To
+			if closed = env.Name == name; closed {
+				env.To, env.Closed = max(arg.To, env.To), true
+			}
+		}
+	}
+	return all
+}
+
+// Document returns the document environment, if the source begins one.
+func (f *File) Document() (Environment, bool) {
+	for _, env := range f.Environments() {
+		if env.Name == "document" {
+			return env, true
+		}
+	}
+	return Environment{}, false
+}
+
+// Preamble returns what precedes \begin{document}: without one, the whole source.
+func (f *File) Preamble() Span {
+	if document, ok := f.Document(); ok {
+		return Span{0, document.From}
+	}
+	return Span{0, len(f.Src)}
+}
