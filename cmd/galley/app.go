@@ -1,0 +1,194 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"galley/compile"
+	"galley/internal/project"
+	"galley/internal/settings"
+	"galley/server"
+)
+
+// app is one run of the command line.
+type app struct {
+	// The global flags.
+	json       bool
+	projectDir string
+	noDaemon   bool
+	model      string
+	nats       string
+	caller     project.Caller
+
+	// parsed is set once the command line has proved well formed.
+	parsed bool
+	// stdout takes results, and stderr progress and failures.
+	stdout, stderr *stream
+	meter          meter
+	sources        map[string]*source
+
+	project   *project.Project  // set by open and openAt
+	workbench *server.Workbench // set if the work is done in this process
+}
+
+func newApp() *app {
+	a := &app{stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), sources: map[string]*source{}}
+	a.meter.out = a.stderr
+	return a
+}
+
+func (a *app) globalFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print one JSON object")
+	flags.StringVar(&a.projectDir, "project", "", "the project's `folder` (default: the nearest with galley.toml or .git)")
+	flags.StringArrayVar(&a.caller.AllowRead, "allow-read", nil, "let documents read this `path` too (repeatable)")
+	flags.BoolVar(&a.caller.NoSandbox, "no-sandbox", false, "run TeX unconfined; only for documents that you trust")
+	flags.BoolVar(&a.caller.ShellEscape, "shell-escape", false, "let builds run any program, still confined")
+	flags.BoolVar(&a.caller.AllowRemote, "allow-remote", false, "let decks fetch remote images and fonts")
+	flags.BoolVar(&a.caller.ReadOnly, "read-only", false, "refuse every change to the project")
+	flags.BoolVar(&a.noDaemon, "no-daemon", false, "work in this process, not in the resident one")
+	flags.StringVar(&a.model, "model", "", "the model, as `provider/name`")
+	_ = root.MarkPersistentFlagDirname("project") // fails only for a flag that does not exist
+}
+
+// natsFlag gives a command --nats, which sends its portable operations to workers.
+func (a *app) natsFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().StringVar(&a.nats, "nats", "", "send the work to the workers of the NATS server at this `URL`")
+}
+
+// open fixes the project: --project, else the one around the working folder.
+func (a *app) open() (err error) {
+	if a.project != nil {
+		return nil
+	}
+	a.caller.Env = os.Environ()
+	for i, path := range a.caller.AllowRead {
+		if a.caller.AllowRead[i], err = filepath.Abs(path); err != nil {
+			return err
+		}
+		if _, err := os.Stat(path); err != nil {
+			return usageError("--allow-read %s: there is no such file or folder", path)
+		}
+	}
+	if a.projectDir != "" {
+		a.project, err = project.Open(a.projectDir, a.caller)
+	} else {
+		a.project, err = project.Find(".", a.caller)
+	}
+	return err
+}
+
+// openAt fixes the project for a file or folder named on the command line, and
+// returns its absolute path. Without --project, one that lies outside the
+// working folder's project brings its own. An empty arg stands for the working
+// folder, or for the project's if the working folder is outside it.
+func (a *app) openAt(arg string) (string, error) {
+	if err := a.open(); err != nil {
+		return "", err
+	}
+	path, err := absolute(arg)
+	if err != nil {
+		return "", err
+	}
+	if _, err := a.project.Resolve(path); err == nil {
+		return path, nil
+	}
+	if a.projectDir != "" {
+		if arg == "" {
+			return a.project.Root, nil
+		}
+		return path, nil // the operation refuses it, and says why
+	}
+	dir := path
+	if info, err := os.Stat(path); err != nil {
+		return "", notFound(arg, err)
+	} else if !info.IsDir() {
+		dir = filepath.Dir(path)
+	}
+	own, err := project.Find(dir, a.caller)
+	if err != nil {
+		return "", err
+	}
+	if _, hidden := own.Resolve(dir); hidden != nil {
+		// The document lies under a dot folder, which is no part of the project around it.
+		if own, err = project.Open(dir, a.caller); err != nil {
+			return "", err
+		}
+	}
+	a.project = own
+	return path, nil
+}
+
+// scope is what the flags and the environment fix for each request.
+func (a *app) scope(face server.Face) (server.Scope, error) {
+	if err := a.open(); err != nil {
+		return server.Scope{}, err
+	}
+	return server.Scope{Root: a.project.Root, Caller: a.project.Caller, Face: face, Model: a.model, NATS: a.nats}, nil
+}
+
+// runner returns the resident process, or under --no-daemon a workbench in this
+// one. brief says that the command makes one request and ends.
+func (a *app) runner(brief bool) (server.Runner, error) {
+	if a.workbench == nil {
+		options, err := workbenchOptions()
+		if err != nil {
+			return nil, err
+		}
+		options.Brief = brief
+		if a.workbench, err = server.New(options); err != nil {
+			return nil, err
+		}
+	}
+	return a.workbench, nil
+}
+
+// workbenchOptions are those of a workbench in this process.
+func workbenchOptions() (server.Options, error) {
+	places := settings.Locate(os.Getenv)
+	chosen, err := places.Load()
+	if err != nil {
+		return server.Options{}, err
+	}
+	start := compile.Start(os.Getenv("GALLEY_START"))
+	switch start {
+	case "", compile.StartClone, compile.StartOnce, compile.StartCold:
+		return server.Options{Places: places, Settings: chosen, Start: start}, nil
+	}
+	return server.Options{}, usageError("GALLEY_START is %q; it must be clone, once or cold", start)
+}
+
+func (a *app) close() {
+	if a.workbench != nil {
+		a.workbench.Close()
+	}
+}
+
+// call runs an operation, and shows its progress in a terminal.
+func call[In, Out any](ctx context.Context, a *app, op *server.Op[In, Out], in In) (Out, error) {
+	return callWith(ctx, a, op, in, nil)
+}
+
+// callWith is call, and hands early each value that the operation emits.
+func callWith[In, Out any](ctx context.Context, a *app, op *server.Op[In, Out], in In, early func(server.Progress)) (out Out, err error) {
+	scope, err := a.scope(server.FaceCLI)
+	if err != nil {
+		return out, err
+	}
+	runner, err := a.runner(true)
+	if err != nil {
+		return out, err
+	}
+	defer a.meter.clear()
+	return op.Send(ctx, runner, scope, in, func(p server.Progress) {
+		if p.Kind == "" {
+			a.meter.show(p)
+		} else if early != nil {
+			a.meter.clear()
+			early(p)
+		}
+	})
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"galley/internal/diag"
+	"galley/internal/output"
+)
+
+// absolute makes a path from the command line absolute, with no links among its
+// folders, so that it can be compared with the project's root.
+func absolute(arg string) (string, error) {
+	// The folder must be resolved before it is cleaned: "link/.." is not ".".
+	if !filepath.IsAbs(arg) {
+		here, err := os.Getwd()
+		if err != nil {
+			return "", diag.Errorf(diag.CodeNotFound, "cannot find the working folder: %v", err)
+		}
+		arg = here + "/" + arg
+	}
+	dir, name := filepath.Split(arg)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Join(dir, name), nil
+}
+
+// shown gives the name to print for a path that is absolute or relative to the
+// project: from the working folder, so that terminals and editors can open it.
+func (a *app) shown(path string) string {
+	if a.project != nil {
+		path = a.project.Abs(path)
+	}
+	here, err := absolute("")
+	if err != nil {
+		return path
+	}
+	rel, err := filepath.Rel(here, path)
+	if err != nil || strings.HasPrefix(rel, "../../") && len(path) < len(rel) {
+		return path
+	}
+	return rel
+}
+
+func notFound(arg string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return diag.Errorf(diag.CodeNotFound, "%s does not exist", arg)
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return usageError("cannot read %s: %v", arg, err)
+}
+
+// readInput reads a file named on the command line, or standard input for "-".
+// It stops one byte past limit, which leaves the refusal to the operation.
+func readInput(arg string, limit int64) ([]byte, error) {
+	source := os.Stdin
+	if arg != "-" {
+		f, err := os.Open(arg)
+		if err != nil {
+			return nil, notFound(arg, err)
+		}
+		defer f.Close()
+		source = f
+	}
+	data, err := io.ReadAll(io.LimitReader(source, limit+1))
+	if err != nil {
+		return nil, notFound(arg, err)
+	}
+	return data, nil
+}
+
+// writeOutput replaces the file that -o names, atomically, and makes its folder.
+// For "-" it writes to standard output, and later text goes to standard error.
+func (a *app) writeOutput(path string, data []byte) error {
+	if path != "-" {
+		return output.Write(path, data)
+	}
+	if a.json {
+		return usageError("-o - and --json both need standard output; name a file")
+	}
+	out := a.stdout
+	a.stdout = a.stderr
+	_, err := out.file.Write(data)
+	return err
+}

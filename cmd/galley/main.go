@@ -1,0 +1,101 @@
+// Galley is a workbench for LaTeX papers and slide decks. Each command reads its
+// flags, makes one call to the workbench, and prints the result.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"galley/internal/diag"
+)
+
+// The exit codes.
+const (
+	exitFine      = 0
+	exitFaults    = 1 // the document has errors, or differs
+	exitCannotRun = 2
+)
+
+// errFaults ends a command with exit code 1, once it has printed its result.
+var errFaults = errors.New("the document has errors, or differs")
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// The first signal cancels the work. A second one ends the process.
+	context.AfterFunc(ctx, stop)
+
+	a := newApp()
+	defer a.close()
+	root := rootCommand(a)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitFine
+	case errors.Is(err, errFaults):
+		return exitFaults
+	case !a.parsed:
+		// Parsing may have stopped before it reached --json.
+		a.json = a.json || slices.Contains(args, "--json")
+		err = usageError("%s; see `%s --help`", strings.TrimSpace(err.Error()), cmd.CommandPath())
+	}
+	failure := diag.From(err)
+	a.fail(failure)
+	if strings.HasSuffix(failure.Code, "build_failed") {
+		return exitFaults
+	}
+	return exitCannotRun
+}
+
+func rootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "galley",
+		Short: "A workbench for LaTeX papers and slide decks",
+		Long: `Galley builds, previews, repairs and checks LaTeX papers and slide decks.
+
+Exit code 0: fine. 1: the document has errors, or differs. 2: could not run.`,
+		Example: `  galley build                        build the project's document
+  galley figure plot.tex -o plot.png  see a figure as the paper will set it
+  galley serve                        open the project in a browser`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// Cobra would check these later, where they would not count as usage errors.
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.parsed = err == nil
+			return err
+		},
+	}
+	a.globalFlags(root)
+	cobra.EnableCommandSorting = false
+	for _, commands := range []func(*app) []*cobra.Command{
+		buildCommands, figureCommands, deckCommands, proofreadCommands, fixCommands, annotateCommands,
+		historyCommands, checkCommands, workerCommands,
+	} {
+		root.AddCommand(commands(a)...)
+	}
+	for _, cmd := range root.Commands() {
+		if cmd.HasSubCommands() && !cmd.Runnable() {
+			// Cobra answers a misspelt subcommand with the help text and exit code 0.
+			cmd.Args = cobra.NoArgs
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
+	return root
+}
+
+// usageError is a mistake on the command line.
+func usageError(format string, args ...any) error {
+	return &diag.Error{Code: diag.CodeInvalidInput, Message: fmt.Sprintf(format, args...)}
+}

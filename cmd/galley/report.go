@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"galley/internal/diag"
+	"galley/server"
+)
+
+// report prints a result: as JSON under --json, else by calling text.
+func (a *app) report(result any, text func()) error {
+	if !a.json {
+		text()
+		return nil
+	}
+	data, err := server.Marshal(result)
+	if err == nil {
+		_, err = a.stdout.file.Write(append(data, '\n'))
+	}
+	return err
+}
+
+// fail prints why a command could not give its result.
+func (a *app) fail(failure *diag.Error) {
+	_ = a.report(map[string]any{"error": failure}, func() { // there is nowhere left to tell of a failed write
+		a.printDiagnostics(a.stderr, failure.Diagnostics)
+		a.stderr.printf("%s %s\n", a.stderr.paint(red, "galley:"), failure.Message)
+	})
+}
+
+// diagnostics prints a result's diagnostics: with the source line and a caret in
+// a terminal, else as "file:line: severity: message".
+func (a *app) diagnostics(list []diag.Diagnostic) { a.printDiagnostics(a.stdout, list) }
+
+// source is text from the command line that diagnostics call by a name of their own.
+type source struct {
+	shown string
+	lines [][]byte
+}
+
+// nameSource says that diagnostics whose file is name, such as "code", are about
+// text, and should be printed as being in the file shown.
+func (a *app) nameSource(name, shown string, text []byte) {
+	a.sources[name] = &source{shown: shown, lines: bytes.Split(text, []byte("\n"))}
+}
+
+func (a *app) printDiagnostics(out *stream, list []diag.Diagnostic) {
+	files := map[string]*source{}
+	for _, d := range list {
+		from := a.sources[d.File]
+		if from == nil {
+			if files[d.File] == nil {
+				files[d.File] = a.readSource(d.File, out.terminal)
+			}
+			from = files[d.File]
+		}
+		place := oneLine(from.shown)
+		if place != "" && d.Line > 0 {
+			place += fmt.Sprintf(":%d", d.Line)
+		}
+		if place != "" {
+			place += ": "
+		}
+		out.printf("%s%s %s\n", out.paint(bold, place), out.paint(severityStyle(d.Severity), string(d.Severity)+":"), oneLine(d.Message))
+		if out.terminal && d.Line > 0 && d.Line <= len(from.lines) && d.Severity != diag.SeverityInfo {
+			printExcerpt(out, d, from.lines[d.Line-1])
+		}
+		if d.Hint != "" {
+			out.printf("  %s %s\n", out.paint(cyan, "hint:"), oneLine(d.Hint))
+		}
+	}
+}
+
+func (a *app) readSource(file string, withText bool) *source {
+	if file == "" || a.project == nil {
+		return &source{shown: file}
+	}
+	if _, err := os.Lstat(a.project.Abs(file)); err != nil {
+		return &source{shown: file}
+	}
+	from := &source{shown: a.shown(file)}
+	if !withText {
+		return from
+	}
+	if text, err := a.project.ReadFile(file); err == nil {
+		from.lines = bytes.Split(text, []byte("\n"))
+	}
+	return from
+}
+
+func severityStyle(severity diag.Severity) style {
+	switch severity {
+	case diag.SeverityError:
+		return red
+	case diag.SeverityWarning:
+		return yellow
+	default:
+		return cyan
+	}
+}
+
+// printExcerpt shows a diagnostic's line, cut to the terminal around the caret.
+func printExcerpt(out *stream, d diag.Diagnostic, line []byte) {
+	at, marked := -1, 1
+	if d.Column > 0 {
+		at = min(d.Column-1, len(line))
+	}
+	if subject := []byte(d.Subject); len(subject) > 0 {
+		if at < 0 {
+			at = bytes.Index(line, subject)
+		}
+		if at >= 0 && bytes.HasPrefix(line[at:], subject) {
+			marked = runewidth.StringWidth(d.Subject)
+		}
+	}
+	plain := func(part []byte) string {
+		return harmless(strings.ReplaceAll(strings.TrimSuffix(string(part), "\r"), "\t", "    "))
+	}
+	gutter := fmt.Sprintf("%5d | ", d.Line)
+	room := max(out.width()-len(gutter)-1, 20)
+	before := plain(line[:max(at, 0)])
+	if excess := runewidth.StringWidth(before) - room*2/3; excess > 0 {
+		before = runewidth.TruncateLeft(before, excess, "…")
+	}
+	out.printf("%s%s\n", out.paint(dim, gutter), runewidth.Truncate(before+plain(line[max(at, 0):]), room, "…"))
+	if at >= 0 {
+		indent := runewidth.StringWidth(before)
+		caret := strings.Repeat(" ", indent) + strings.Repeat("^", max(1, min(marked, room-indent)))
+		out.printf("%s%s\n", out.paint(dim, fmt.Sprintf("%*s", len(gutter), "| ")), out.paint(severityStyle(d.Severity), caret))
+	}
+}

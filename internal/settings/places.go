@@ -1,0 +1,53 @@
+// Package settings knows the user's own choices: where Galley keeps its files,
+// and the settings file. Nothing here comes from a project.
+package settings
+
+import (
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+)
+
+// Places are Galley's folders, by the XDG variables. They may not exist yet.
+type Places struct {
+	// Cache holds what can be made again.
+	Cache string `json:"cache"`
+	// Config holds the settings file.
+	Config string `json:"config"`
+	// State holds logs and traces.
+	State string `json:"state"`
+	// Runtime holds the resident process's socket.
+	Runtime string `json:"runtime"`
+}
+
+// Locate finds the places in a caller's environment.
+func Locate(getenv func(string) string) Places {
+	temporary := filepath.Join("/tmp", "galley-"+strconv.Itoa(os.Getuid()))
+	place := func(variable, inHome string) string {
+		// The XDG specification says to ignore a relative path.
+		if dir := getenv(variable); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "galley")
+		}
+		if inHome == "" {
+			return temporary
+		}
+		return filepath.Join(home(getenv), inHome, "galley")
+	}
+	return Places{
+		Cache:   place("XDG_CACHE_HOME", ".cache"),
+		Config:  place("XDG_CONFIG_HOME", ".config"),
+		State:   place("XDG_STATE_HOME", ".local/state"),
+		Runtime: place("XDG_RUNTIME_DIR", ""),
+	}
+}
+
+func home(getenv func(string) string) string {
+	if dir := getenv("HOME"); filepath.IsAbs(dir) {
+		return dir
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return "/"
+}

@@ -1,0 +1,84 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/BurntSushi/toml"
+	"github.com/google/renameio/v2"
+
+	"galley/internal/diag"
+)
+
+// CodeInvalid is the error code for a settings file that cannot be used.
+const CodeInvalid = "invalid_settings"
+
+// formatVersion is the newest form of the settings file that this build reads.
+const formatVersion = 1
+
+// Settings is the user's settings file. A flag or a variable outranks it.
+type Settings struct {
+	Version int `toml:"version,omitzero"`
+	// Model is the default model, as provider/name.
+	Model string `toml:"model,omitempty"`
+	// ProofreadModel and RepairModel replace Model for those tasks.
+	ProofreadModel string `toml:"proofread_model,omitempty"`
+	RepairModel    string `toml:"repair_model,omitempty"`
+	// Browser is the Chromium or Chrome program that captures decks.
+	Browser string `toml:"browser,omitempty"`
+	// Workers is how many jobs run at once. The default is one for each core.
+	Workers int `toml:"workers,omitzero"`
+	// CheckpointMiB caps the memory of all checkpoints.
+	CheckpointMiB int `toml:"checkpoint_mib,omitzero"`
+	// IdleSeconds is how long the resident process outlives its last request.
+	IdleSeconds int `toml:"idle_seconds,omitzero"`
+}
+
+// File is the path of the settings file.
+func (p Places) File() string { return filepath.Join(p.Config, "settings.toml") }
+
+// Load reads the settings file. With no file, every setting has its default.
+func (p Places) Load() (Settings, error) {
+	var s Settings
+	data, err := os.ReadFile(p.File())
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	if err != nil {
+		return s, diag.Errorf(CodeInvalid, "cannot read the settings: %v", err)
+	}
+	meta, err := toml.Decode(string(data), &s)
+	switch {
+	case err != nil:
+		return Settings{}, diag.Errorf(CodeInvalid, "%s: %v", p.File(), err)
+	case s.Version > formatVersion:
+		return Settings{}, diag.Errorf(CodeInvalid, "%s has version %d and this Galley reads up to %d; update Galley", p.File(), s.Version, formatVersion)
+	case len(meta.Undecoded()) > 0:
+		return Settings{}, diag.Errorf(CodeInvalid, "%s: there is no setting %q; correct or remove it", p.File(), meta.Undecoded()[0].String())
+	case s.Workers < 0 || s.CheckpointMiB < 0 || s.IdleSeconds < 0:
+		return Settings{}, diag.Errorf(CodeInvalid, "%s: workers, checkpoint_mib and idle_seconds cannot be negative", p.File())
+	}
+	return s, nil
+}
+
+// Update rewrites the settings file with a change. A file that cannot be read
+// is left as it is.
+func (p Places) Update(change func(*Settings)) error {
+	s, err := p.Load()
+	if err != nil {
+		return err
+	}
+	change(&s)
+	s.Version = formatVersion
+	var text bytes.Buffer
+	if err := toml.NewEncoder(&text).Encode(s); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.Config, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(p.File(), text.Bytes(), 0o600)
+}

@@ -1,0 +1,81 @@
+package server
+
+import (
+	"encoding/json"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/settings"
+)
+
+// Face names the interface by which a request came.
+type Face string
+
+// The faces.
+const (
+	FaceCLI   Face = "cli"
+	FaceHTTP  Face = "http"
+	FaceAgent Face = "agent"
+)
+
+// Scope is what the user's command fixed. No operation's input can change it.
+type Scope struct {
+	// Root is the project's folder.
+	Root   string         `json:"root"`
+	Caller project.Caller `json:"caller"`
+	Face   Face           `json:"face"`
+	// Model is the value of --model.
+	Model string `json:"model,omitempty"`
+	// NATS is the value of --nats.
+	NATS string `json:"nats,omitempty"`
+}
+
+// Progress tells a caller how far its request is.
+type Progress struct {
+	Message string `json:"message,omitempty"`
+	Done    int    `json:"done,omitempty"`
+	Total   int    `json:"total,omitempty"`
+	// Kind and Data carry a part of the result that is ready early.
+	Kind string          `json:"kind,omitempty"`
+	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// Call is one request's view of the workbench. It may be kept after the request
+// has been answered; its progress then goes nowhere.
+type Call struct {
+	*Workbench
+	Project *project.Project
+	Scope   Scope
+
+	progress func(Progress)
+}
+
+// Progress reports to the caller. It is safe for concurrent use.
+func (c *Call) Progress(p Progress) {
+	if c.progress != nil {
+		c.progress(p)
+	}
+}
+
+// Emit sends the caller a value ahead of the result.
+func (c *Call) Emit(kind string, value any) {
+	if data, err := Marshal(value); err == nil {
+		c.Progress(Progress{Kind: kind, Data: data})
+	}
+}
+
+// Publish tells every page that has this project open.
+func (c *Call) Publish(kind string, value any) { c.events.publish(c.Project.Root, kind, value) }
+
+// MayWrite returns an error in read-only mode.
+func (c *Call) MayWrite() error {
+	if c.Project.ReadOnly {
+		return diag.Errorf(diag.CodeReadOnly, "the project is open read-only; start Galley without --read-only to change it")
+	}
+	return nil
+}
+
+// Settings reads the caller's settings file as it is now.
+func (c *Call) Settings() (settings.Settings, error) {
+	return settings.Locate(c.Project.Getenv).Load()
+}

@@ -1,0 +1,193 @@
+package server
+
+import (
+	"context"
+	"log"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"galley/compile"
+	"galley/compile/queue"
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/settings"
+)
+
+// Options configure a Workbench.
+type Options struct {
+	Places   settings.Places
+	Settings settings.Settings
+	// Start is the warmest way to start an engine. The default is the warmest that works.
+	Start compile.Start
+	// Brief says that the workbench ends with one command, so that work done for
+	// the sake of a later request is wasted.
+	Brief bool
+}
+
+// Workbench holds the state that requests share. It is safe for concurrent use.
+type Workbench struct {
+	Queue    *queue.Queue
+	Compiler *compile.Compiler
+	Places   settings.Places
+	// Brief is the option of that name.
+	Brief bool
+
+	catalog *catalog
+	events  eventBus
+	started time.Time
+	life    context.Context
+	end     context.CancelFunc
+	work    sync.WaitGroup
+
+	mu       sync.Mutex
+	active   int // requests and background work
+	lastUsed time.Time
+	shared   []*instance // in the order they were first asked for
+}
+
+// New makes a Workbench. It starts no process until a request needs one.
+func New(options Options) (*Workbench, error) {
+	q := queue.New(options.Settings.Workers, 0)
+	compiler, err := compile.New(compile.Options{
+		CacheDir: options.Places.Cache, Queue: q, Start: options.Start,
+		CheckpointBytes: int64(options.Settings.CheckpointMiB) << 20,
+	})
+	if err != nil {
+		return nil, err
+	}
+	w := &Workbench{
+		Queue: q, Compiler: compiler, Places: options.Places, Brief: options.Brief,
+		catalog: newCatalog(), started: time.Now(), lastUsed: time.Now(),
+	}
+	w.life, w.end = context.WithCancel(context.Background())
+	return w, nil
+}
+
+// Close cancels all work, waits for it, and ends every process.
+func (w *Workbench) Close() {
+	w.mu.Lock()
+	w.end()
+	w.mu.Unlock()
+	w.work.Wait()
+	w.stopShared()
+	w.Compiler.Close()
+}
+
+// Run answers one request. A panic costs that request alone.
+func (w *Workbench) Run(ctx context.Context, request Request, progress func(Progress)) (result Payload, err error) {
+	d := w.catalog.find(request.Op)
+	if d == nil {
+		return result, diag.Errorf(diag.CodeNotFound, "there is no operation %q", request.Op)
+	}
+	c, err := w.NewCall(request.Scope)
+	if err != nil {
+		return result, err
+	}
+	if !w.enter() {
+		return result, errStopped()
+	}
+	defer w.leave()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(w.life, cancel)()
+	if progress != nil {
+		var stop func()
+		c.progress, stop = serialise(progress)
+		defer stop()
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			log.Printf("panic in %s: %v\n%s", request.Op, p, debug.Stack())
+			err = diag.Errorf(diag.CodeInternal, "internal error in %s: %v", request.Op, p)
+		}
+	}()
+	result, err = d.run(ctx, c, request.Input)
+	if w.life.Err() != nil && diag.Is(err, diag.CodeCanceled) {
+		err = errStopped()
+	}
+	return result, err
+}
+
+// NewCall opens the project of a scope.
+func (w *Workbench) NewCall(scope Scope) (*Call, error) {
+	p, err := project.Open(scope.Root, scope.Caller)
+	if err != nil {
+		return nil, err
+	}
+	return &Call{Workbench: w, Project: p, Scope: scope}, nil
+}
+
+// Go runs work that outlives its request. The resident process is not idle
+// meanwhile, and Close cancels the context and waits. On a closed workbench,
+// work runs at once with a cancelled context.
+func (w *Workbench) Go(work func(context.Context)) {
+	if !w.enter() {
+		work(w.life)
+		return
+	}
+	go func() {
+		defer w.leave()
+		defer func() {
+			if p := recover(); p != nil {
+				log.Printf("panic in background work: %v\n%s", p, debug.Stack())
+			}
+		}()
+		work(w.life)
+	}()
+}
+
+// Idle says how long the workbench has had nothing to do.
+func (w *Workbench) Idle() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.active > 0 {
+		return 0
+	}
+	return time.Since(w.lastUsed)
+}
+
+func (w *Workbench) enter() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.life.Err() != nil {
+		return false
+	}
+	w.active++
+	w.work.Add(1)
+	return true
+}
+
+func (w *Workbench) leave() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.active--
+	w.lastUsed = time.Now()
+	w.work.Done()
+}
+
+// CodeStopped is the error code of a request that `galley stop` cut short.
+const CodeStopped = "stopped"
+
+func errStopped() error {
+	return diag.Errorf(CodeStopped, "Galley was stopped before the request finished; run it again")
+}
+
+// serialise lets one call of report run at a time, and none after stop.
+func serialise(report func(Progress)) (guarded func(Progress), stop func()) {
+	var mu sync.Mutex
+	stopped := false
+	guarded = func(p Progress) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped {
+			report(p)
+		}
+	}
+	stop = func() {
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+	}
+	return guarded, stop
+}
