@@ -1,0 +1,111 @@
+package relay
+
+import (
+	"strings"
+	"unicode"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/settings"
+)
+
+// maxModelBytes is far above any model's name.
+const maxModelBytes = 200
+
+// Purpose says what a task is for. Proofreading and repair may have their own models.
+type Purpose string
+
+// The purposes.
+const (
+	PurposeGeneral   Purpose = "general"
+	PurposeProofread Purpose = "proofread"
+	PurposeRepair    Purpose = "repair"
+)
+
+// Model is a model that the user chose.
+type Model struct {
+	Provider string `json:"provider"`
+	// Slug is the provider's name for the model.
+	Slug  string `json:"slug"`
+	Label string `json:"label"`
+	// Source is the flag, variable or setting that chose it.
+	Source string `json:"source"`
+}
+
+// String gives the form in which a model is chosen.
+func (m Model) String() string { return m.Provider + "/" + m.Slug }
+
+// Choose gives the model for a purpose: that of the flag, else of the caller's
+// environment, else of the user's settings file. A project's files have no say,
+// and neither has a key that happens to be set. With no choice the error is
+// CodeNoModel.
+func Choose(caller project.Caller, flag string, purpose Purpose) (Model, error) {
+	if flag != "" {
+		return ParseModel(flag, "--model")
+	}
+	variables := []string{"GALLEY_MODEL"}
+	if purpose == PurposeProofread || purpose == PurposeRepair {
+		variables = []string{"GALLEY_" + strings.ToUpper(string(purpose)) + "_MODEL", "GALLEY_MODEL"}
+	}
+	for _, variable := range variables {
+		if value := caller.Getenv(variable); value != "" {
+			return ParseModel(value, variable)
+		}
+	}
+	saved, err := settings.Locate(caller.Getenv).Load()
+	switch {
+	case err != nil:
+		return Model{}, err
+	case purpose == PurposeProofread && saved.ProofreadModel != "":
+		return ParseModel(saved.ProofreadModel, "settings.proofread_model")
+	case purpose == PurposeRepair && saved.RepairModel != "":
+		return ParseModel(saved.RepairModel, "settings.repair_model")
+	case saved.Model != "":
+		return ParseModel(saved.Model, "settings.model")
+	}
+	return Model{}, errNoModel()
+}
+
+// ParseModel reads "provider/name". source names where the text came from.
+func ParseModel(text, source string) (Model, error) {
+	name, slug, _ := strings.Cut(strings.TrimSpace(text), "/")
+	p, ok := findProvider(name)
+	if !ok || slug == "" || len(slug) > maxModelBytes || strings.ContainsFunc(slug, unicode.IsControl) {
+		return Model{}, diag.Errorf(diag.CodeInvalidInput, "%s: %.80q is not a model; write %s", source, text, modelForms())
+	}
+	return Model{Provider: name, Slug: slug, Label: slug + " (" + p.title + ")", Source: source}, nil
+}
+
+func errNoModel() error {
+	return diag.Errorf(CodeNoModel, "no model is chosen; pass --model, set GALLEY_MODEL or run `galley model`, with %s", modelForms())
+}
+
+func modelForms() string {
+	var forms []string
+	for _, p := range providers() {
+		forms = append(forms, p.name+"/NAME")
+	}
+	return strings.Join(forms[:len(forms)-1], ", ") + " or " + forms[len(forms)-1]
+}
+
+// ProviderStatus says whether a caller could use a provider.
+type ProviderStatus struct {
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	Ready bool   `json:"ready"`
+	// Missing says what it lacks.
+	Missing string `json:"missing,omitempty"`
+}
+
+// Providers lists the providers. It contacts none of them.
+func Providers(caller project.Caller) []ProviderStatus {
+	var list []ProviderStatus
+	for _, p := range providers() {
+		status := ProviderStatus{Name: p.name, Title: p.title, Ready: true}
+		if err := p.ready(caller); err != nil {
+			status.Ready, status.Missing = false, err.Error()
+		}
+		list = append(list, status)
+	}
+	return list
+}

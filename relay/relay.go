@@ -1,0 +1,195 @@
+// Package relay is the one way to a language model. A text task sends a prompt
+// to the model that the user chose and always ends, with the whole reply or
+// with an error. The model gets no tools, and keys come only from the caller's
+// environment. The package also defines Tool, by which agents reach features.
+package relay
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+)
+
+const (
+	// MaxRunning tasks run at once. More would only meet providers' rate limits.
+	MaxRunning = 4
+	// MaxPromptChars bounds System and Prompt together. A longer prompt is
+	// refused, since a model that saw part of a text would answer for all of it.
+	MaxPromptChars = 120_000
+	// timeLimit bounds a task from when it gets its slot, retries included.
+	timeLimit = 180 * time.Second
+	// maxReplyBytes is many times the longest reply that a model gives.
+	maxReplyBytes = 8 << 20
+)
+
+// The codes of a task that failed, besides diag's too_large, busy, timeout,
+// canceled and missing_tool.
+const (
+	CodeNoModel     = "no_model"
+	CodeAuth        = "model_auth"
+	CodeRateLimited = "model_rate_limited"
+	CodeRefused     = "model_refused"
+	CodeCutShort    = "model_cut_short"
+	CodeFailed      = "model_failed"
+)
+
+// Options configure a Relay.
+type Options struct {
+	// TraceFile records each task's times, sizes, hashes and outcome. "" keeps no trace.
+	TraceFile string
+	// TimeLimit replaces the limit of 180 s.
+	TimeLimit time.Duration
+}
+
+// Request is one text task.
+type Request struct {
+	Caller project.Caller
+	// Model comes from Choose.
+	Model   Model
+	Purpose Purpose
+	// System holds Galley's instructions, and Prompt the material.
+	System string
+	Prompt string
+}
+
+// Relay runs text tasks. It is safe for concurrent use.
+type Relay struct {
+	slots     chan struct{}
+	timeLimit time.Duration
+	transport *http.Transport
+	trace     *trace
+
+	closing context.Context
+	close   context.CancelFunc
+	workers sync.WaitGroup
+
+	mu    sync.Mutex
+	tasks map[string]*task
+	// finished lists the ids of ended tasks, oldest first.
+	finished []string
+}
+
+// New makes a Relay. It opens nothing until the first task.
+func New(options Options) *Relay {
+	r := &Relay{
+		slots:     make(chan struct{}, MaxRunning),
+		timeLimit: options.TimeLimit,
+		transport: newTransport(),
+		trace:     &trace{path: options.TraceFile},
+		tasks:     map[string]*task{},
+	}
+	if r.timeLimit == 0 {
+		r.timeLimit = timeLimit
+	}
+	r.closing, r.close = context.WithCancel(context.Background())
+	return r
+}
+
+// Close cancels every task and waits until all have stopped.
+func (r *Relay) Close() {
+	r.mu.Lock()
+	r.close()
+	r.mu.Unlock()
+	r.workers.Wait()
+	r.transport.CloseIdleConnections()
+}
+
+// Running counts the tasks that hold a slot.
+func (r *Relay) Running() int { return len(r.slots) }
+
+// Run gives the model's whole reply. It is for Galley's own batches, and waits
+// for a slot where Start would refuse. When ctx ends, Run returns once the
+// provider has stopped.
+func (r *Relay) Run(ctx context.Context, request Request) (string, error) {
+	if err := request.check(); err != nil {
+		return "", err
+	}
+	ctx, leave, err := r.enter(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer leave()
+	queued := time.Now()
+	select {
+	case r.slots <- struct{}{}:
+	case <-ctx.Done():
+		return "", diag.From(ctx.Err())
+	}
+	defer func() { <-r.slots }()
+	return r.ask(ctx, request, time.Since(queued))
+}
+
+// enter ties a task to the relay's life. The task calls leave when it has ended.
+func (r *Relay) enter(ctx context.Context) (_ context.Context, leave func(), _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closing.Err() != nil {
+		return nil, nil, diag.Errorf(diag.CodeCanceled, "Galley is stopping")
+	}
+	r.workers.Add(1)
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(r.closing, cancel)
+	return ctx, func() { stop(); cancel(); r.workers.Done() }, nil
+}
+
+func (q Request) check() error {
+	if strings.TrimSpace(q.Prompt) == "" {
+		return diag.Errorf(diag.CodeInvalidInput, "the prompt is empty")
+	}
+	if n := utf8.RuneCountInString(q.System) + utf8.RuneCountInString(q.Prompt); n > MaxPromptChars {
+		return diag.Errorf(diag.CodeTooLarge, "the prompt has %d characters, over the limit of %d; send less at a time", n, MaxPromptChars)
+	}
+	p, ok := findProvider(q.Model.Provider)
+	if !ok {
+		return errNoModel()
+	}
+	return p.ready(q.Caller)
+}
+
+// ask runs a checked request in a slot that the caller holds.
+func (r *Relay) ask(ctx context.Context, request Request, waited time.Duration) (text string, err error) {
+	p, _ := findProvider(request.Model.Provider)
+	began := time.Now()
+	var answer reply
+	defer func() {
+		// An SDK that panics on an odd reply must cost one task, not the process.
+		if recover() != nil {
+			text, err = "", diag.Errorf(CodeFailed, "%s sent a reply that could not be read", request.Model.Label)
+		}
+		r.trace.record(request, answer, err, began, waited)
+	}()
+	limited, cancel := context.WithTimeout(ctx, r.timeLimit)
+	defer cancel()
+	answer, err = p.send(limited, call{Request: request, provider: p, client: newClient(r.transport, request.Caller)})
+	switch {
+	case ctx.Err() != nil:
+		return "", diag.From(ctx.Err())
+	case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
+		return "", diag.Errorf(diag.CodeTimeout, "%s did not answer within the limit of %g s; try again, or send less at a time", request.Model.Label, r.timeLimit.Seconds())
+	case err != nil:
+		return "", p.explain(request, err)
+	}
+	return p.accept(request.Model, answer)
+}
+
+// Between gives what a reply has between <tag> and </tag>, untrimmed. It fails
+// unless each marker occurs exactly once, since any other reading is a guess.
+func Between(reply, tag string) (string, bool) {
+	opening, closing := "<"+tag+">", "</"+tag+">"
+	if strings.Count(reply, opening) != 1 || strings.Count(reply, closing) != 1 {
+		return "", false
+	}
+	_, rest, _ := strings.Cut(reply, opening)
+	inner, _, ok := strings.Cut(rest, closing)
+	if !ok {
+		return "", false
+	}
+	return inner, true
+}
