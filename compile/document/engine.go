@@ -1,0 +1,200 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/internal/diag"
+)
+
+const engineChoices = "pdflatex, xelatex, lualatex or latex"
+
+// parseEngine reads an engine's name as flags, editors and latexmk spell it.
+func parseEngine(name string) (Engine, bool) {
+	name = strings.TrimPrefix(strings.ToLower(name), "txs:///")
+	if words := strings.Fields(name); len(words) > 0 {
+		name = strings.TrimSuffix(filepath.Base(words[0]), ".exe")
+	}
+	switch name {
+	case "pdflatex", "pdflatexmk", "pdftex":
+		return PDFLaTeX, true
+	case "xelatex", "xelatexmk", "xetex":
+		return XeLaTeX, true
+	case "lualatex", "lualatexmk", "luatex", "luahbtex", "luahblatex":
+		return LuaLaTeX, true
+	case "latex", "dvips":
+		return LaTeX, true
+	}
+	return "", false
+}
+
+// need is a set of demands that a preamble makes of its engine.
+type need uint8
+
+const (
+	needUnicode need = 1 << iota // XeTeX or LuaTeX
+	needXeTeX
+	needLuaTeX
+	needDVI        // says so outright
+	needPostScript // loads PSTricks or psfrag, but may not use it
+	needPDF        // says so outright, or converts its PostScript itself
+)
+
+func commandNeed(name string) need {
+	switch name {
+	case "directlua", "RequireLuaTeX", "usegdlibrary":
+		return needLuaTeX
+	case "RequireXeTeX", "XeTeXlinebreaklocale", "XeTeXinputencoding":
+		return needXeTeX
+	case "setmainfont", "setsansfont", "setmonofont", "setmathfont", "newfontfamily", "babelfont", "setCJKmainfont", "RequireTUTeX":
+		return needUnicode
+	case "pdfoutput", "pdfinfo", "pdfminorversion":
+		return needPDF
+	}
+	return 0
+}
+
+func packageNeed(name string) need {
+	switch name {
+	case "fontspec", "unicode-math", "polyglossia", "fontsetup", "realscripts", "ctex", "xunicode",
+		"ctexart", "ctexrep", "ctexbook", "ctexbeamer", "thuthesis", "fduthesis":
+		return needUnicode
+	case "xeCJK", "xltxtra", "mathspec", "xepersian", "bidi", "ucharclasses", "xetexko", "zxjatype", "arabxetex", "xecyr":
+		return needXeTeX
+	case "luacode", "luaotfload", "luatextra", "luatexbase", "luamplib", "luacolor", "lua-ul", "lua-typo", "lua-visual-debug",
+		"luavlna", "luatexko", "luabidi", "arabluatex", "luapackageloader", "selnolig", "emoji", "pyluatex", "lyluatex",
+		"gregoriotex", "piton", "luacas", "luapstricks", "ltjarticle", "ltjbook", "ltjreport", "ltjsarticle", "ltjsbook", "ltjsreport":
+		return needLuaTeX
+	case "powerdot", "prosper":
+		return needDVI
+	case "auto-pst-pdf", "pst-pdf", "pstool", "pdftricks":
+		return needPDF
+	case "pstricks", "pstricks-add", "psfrag":
+		return needPostScript
+	}
+	switch {
+	case strings.HasPrefix(name, "luatexja"):
+		return needLuaTeX
+	case strings.HasSuffix(name, "-otf"):
+		return needUnicode
+	case strings.HasPrefix(name, "pst-"):
+		return needPostScript
+	}
+	return 0
+}
+
+func (st step) need() need {
+	switch st.kind {
+	case stepCommand:
+		return commandNeed(st.name)
+	case stepClass, stepPackage:
+	default:
+		return 0
+	}
+	n := packageNeed(st.name)
+	switch st.name {
+	case "graphicx", "graphics", "hyperref", "color", "xcolor", "pstricks":
+	default:
+		if st.kind == stepPackage {
+			return n
+		}
+	}
+	for _, option := range st.options {
+		switch option {
+		case "dvips":
+			n |= needDVI
+		case "pdftex", "pdflatex", "pdf":
+			n |= needPDF
+		case "xetex":
+			n |= needXeTeX
+		case "luatex":
+			n |= needLuaTeX
+		}
+	}
+	return n
+}
+
+// engineFor picks a root's engine: galley.toml, then a magic comment, then
+// latexmkrc, then the preamble.
+func (f *finder) engineFor(root string, config *settings) Engine {
+	if engine := config.engines[root]; engine != "" {
+		return engine
+	}
+	if config.engine != "" {
+		return config.engine
+	}
+	t := f.treeOf(root, false)
+	var needs need
+	cause := ""
+	for _, st := range t.preamble {
+		n := st.need()
+		if needs |= n; cause == "" && n&(needUnicode|needXeTeX|needLuaTeX) != 0 {
+			cause = st.name
+		}
+	}
+	inferred := f.infer(root, needs)
+
+	said, place := config.latexmkEngine, config.latexmkPlace
+	for _, path := range slices.Compact([]string{cmp.Or(t.classFile, root), root}) {
+		c := f.source(path).engine
+		if c.line == 0 {
+			continue
+		}
+		here := diag.Diagnostic{Severity: diag.SeverityWarning, Code: codeStaleComment, File: f.project.Rel(path), Line: c.line}
+		if engine, ok := parseEngine(c.value); ok {
+			said, place = engine, here
+		} else if path == root && !strings.Contains(c.value, "latexmk") {
+			here.Message, here.Hint = fmt.Sprintf("the program %q was ignored", c.value), "Galley runs "+engineChoices
+			f.warnings = append(f.warnings, here)
+		}
+	}
+	switch {
+	case said == "":
+		return inferred
+	case cause != "" && (said == PDFLaTeX || said == LaTeX):
+		place.Message = fmt.Sprintf("%s is named here, but %s cannot run under it, so %s was used", said, cause, inferred)
+		place.Hint = "correct this line, or pass --engine"
+		f.warnings = append(f.warnings, place)
+		return inferred
+	}
+	return said
+}
+
+func (f *finder) infer(root string, needs need) Engine {
+	switch {
+	case needs&needLuaTeX != 0:
+		return LuaLaTeX
+	case needs&(needXeTeX|needUnicode) != 0:
+		return XeLaTeX
+	case needs&needPDF != 0 || needs&(needDVI|needPostScript) == 0:
+		return PDFLaTeX
+	}
+	// Templates load PSTricks and pass the option dvips out of habit, so the body
+	// has to bear the preamble out.
+	draws := needs&needDVI != 0
+	for _, path := range f.treeOf(root, true).files {
+		s := f.source(path)
+		draws = draws || s.postScript
+		if slices.ContainsFunc(s.pictures, func(name string) bool { return f.beyondDvips(filepath.Dir(root), name) }) {
+			return PDFLaTeX
+		}
+	}
+	if draws {
+		return LaTeX
+	}
+	return PDFLaTeX
+}
+
+// beyondDvips reports whether a picture comes only in a format that dvips lacks.
+func (f *finder) beyondDvips(dir, name string) bool {
+	path := filepath.Join(dir, name)
+	if f.resolve(path) == "" || f.exists(path+".eps") {
+		return false
+	}
+	return slices.ContainsFunc([]string{".pdf", ".png", ".jpg", ".jpeg"}, func(ext string) bool {
+		return strings.EqualFold(filepath.Ext(name), ext) || f.exists(path+ext)
+	})
+}

@@ -1,0 +1,160 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"galley/internal/diag"
+)
+
+const settingsName = "galley.toml"
+
+// settings is what the nearest galley.toml and latexmkrc say. Paths are absolute.
+type settings struct {
+	roots []string
+	// engine is galley.toml's for all documents, and engines its exceptions by root.
+	engine  Engine
+	engines map[string]Engine
+	// latexmkPlace is the line of latexmkrc that names latexmkEngine.
+	latexmkEngine        Engine
+	latexmkPlace         diag.Diagnostic
+	texInputs, bibInputs []string
+	warnings             []diag.Diagnostic
+}
+
+// settingsFile is the form of galley.toml.
+type settingsFile struct {
+	Root      string
+	Engine    string
+	TeXInputs []string
+	BibInputs []string
+	Engines   map[string]string
+}
+
+// settingsFor returns the settings that hold in dir.
+func (f *finder) settingsFor(dir string) *settings {
+	if s, ok := f.settings[dir]; ok {
+		return s
+	}
+	ownFile, rcFile := "", ""
+	for _, at := range f.upwards(dir) {
+		files := f.list(at).files
+		if ownFile == "" && files[settingsName] {
+			ownFile = filepath.Join(at, settingsName)
+		}
+		for _, name := range []string{".latexmkrc", "latexmkrc"} { // in latexmk's order
+			if rcFile == "" && files[name] {
+				rcFile = filepath.Join(at, name)
+			}
+		}
+	}
+	// Many folders share one pair of files. No folder's path has a NUL.
+	pair := ownFile + "\x00" + rcFile
+	s, ok := f.settings[pair]
+	if !ok {
+		s = &settings{}
+		if ownFile != "" {
+			f.fail(f.readSettings(s, ownFile))
+		}
+		if rcFile != "" {
+			f.readLatexmkrc(s, rcFile)
+		}
+	}
+	f.settings[dir], f.settings[pair] = s, s
+	return s
+}
+
+func (f *finder) readSettings(s *settings, path string) error {
+	data, err := f.project.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	dir, name, text := filepath.Dir(path), f.project.Rel(path), string(data)
+	refuse := func(line int, format string, args ...any) error {
+		d := diag.Diagnostic{Severity: diag.SeverityError, Code: codeBadSettings, File: name, Line: line, Message: fmt.Sprintf(format, args...)}
+		e := diag.Errorf(codeBadSettings, "%s:%d: %s", name, line, d.Message)
+		e.Diagnostics = []diag.Diagnostic{d}
+		return e
+	}
+	var file settingsFile
+	meta, err := toml.Decode(text, &file)
+	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+		return refuse(syntax.Position.Line, "%s", syntax.Message)
+	} else if err != nil {
+		return diag.Errorf(codeBadSettings, "%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	for _, key := range meta.Undecoded() {
+		if len(key) == 1 {
+			s.warnings = append(s.warnings, diag.Diagnostic{
+				Severity: diag.SeverityWarning, Code: codeUnusedSetting, File: name, Line: lineOfKey(text, key[0]),
+				Message: fmt.Sprintf("the key %q was ignored", key[0]),
+				Hint:    "a project may set root, engine, engines, texinputs and bibinputs; permissions and models are the user's to give",
+			})
+		}
+	}
+
+	if file.Root != "" {
+		root := f.sibling(path, file.Root)
+		if root == "" {
+			return refuse(lineOfKey(text, "root"), "the root %s is not a file of the project", file.Root)
+		}
+		s.roots = []string{root}
+	}
+	var ok bool
+	if s.engine, ok = parseEngine(file.Engine); !ok && file.Engine != "" {
+		return refuse(lineOfKey(text, "engine"), "%q is not an engine; use %s", file.Engine, engineChoices)
+	}
+	s.engines = map[string]Engine{}
+	for root, engine := range file.Engines {
+		if s.engines[f.sibling(path, root)], ok = parseEngine(engine); !ok {
+			return refuse(lineOfKey(text, root), "%q is not an engine; use %s", engine, engineChoices)
+		}
+	}
+	for key, list := range map[string][]string{"texinputs": file.TeXInputs, "bibinputs": file.BibInputs} {
+		for _, entry := range list {
+			if !f.addSearchPath(s, key, dir, entry) {
+				return refuse(lineOfKey(text, key), "the search path %s is outside the project; pass it in %s instead", entry, strings.ToUpper(key))
+			}
+		}
+	}
+	return nil
+}
+
+// addSearchPath adds a folder to texinputs or bibinputs, if it is in the project.
+func (f *finder) addSearchPath(s *settings, key, dir, entry string) bool {
+	deep := strings.HasSuffix(entry, "//")
+	if !filepath.IsAbs(entry) {
+		entry = filepath.Join(dir, entry)
+	}
+	path, err := f.project.Resolve(entry)
+	if err != nil {
+		return false
+	}
+	if deep {
+		path += "//"
+	}
+	list := &s.bibInputs
+	if key == "texinputs" {
+		list = &s.texInputs
+	}
+	if !slices.Contains(*list, path) {
+		*list = append(*list, path)
+	}
+	return true
+}
+
+// lineOfKey finds the line that sets a key. The TOML library keeps it private.
+func lineOfKey(text, key string) int {
+	for i, line := range strings.Split(text, "\n") {
+		name, _, _ := strings.Cut(line, "=")
+		if strings.EqualFold(strings.Trim(name, "\ufeff \t\r[]\"'"), key) {
+			return i + 1
+		}
+	}
+	return 1
+}

@@ -1,0 +1,210 @@
+package document
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+
+	"galley/internal/latex"
+)
+
+// source is what one file says about the document it belongs to.
+type source struct {
+	// class is the name given to \documentclass, if hasClass.
+	class    string
+	hasClass bool
+	// parent is the main file that a subfiles document names.
+	parent string
+	// steps are in the order TeX meets them.
+	steps []step
+	// root and engine are the file's magic comments.
+	root, engine comment
+	// pictures are the names given to \includegraphics.
+	pictures []string
+	// postScript says that the file draws with PSTricks or uses psfrag.
+	postScript bool
+	// computed says that one of the file's macros reads a file.
+	computed bool
+	// err says why the file could not be read.
+	err error
+}
+
+type stepKind uint8
+
+const (
+	stepInput stepKind = iota
+	stepClass
+	stepPackage
+	stepBibliography
+	stepCommand // a command that only some engines have
+	stepBegin   // \begin{document}
+)
+
+// step is one thing a file loads or does.
+type step struct {
+	kind stepKind
+	name string
+	// dir is the folder given to \import and its kin.
+	dir     string
+	options []string
+	// subfile says that the file's own inputs are sought beside it.
+	subfile bool
+	// guarded steps stand in a conditional or in braces, and may never run.
+	guarded bool
+	offset  int
+}
+
+// scan reads a file's source. It copies what it keeps, so that the cache does
+// not hold the file's text.
+func scan(text string) *source {
+	file := latex.Parse(strings.TrimPrefix(text, "\ufeff"))
+	s := &source{}
+	s.root, s.engine = magicComments(file)
+	guards := guardedSpans(file)
+	end, begun := len(file.Src), false
+	add := func(st step, at latex.Span) {
+		st.guarded = within(guards, at.From)
+		st.name, st.dir, st.offset = strings.Clone(st.name), strings.Clone(st.dir), at.From
+		s.steps = append(s.steps, st)
+	}
+
+	for c := range file.Commands() {
+		switch c.Name {
+		case "documentclass", "documentstyle":
+			if begun || c.InDefinition() {
+				continue
+			}
+			s.class, s.hasClass = strings.Clone(c.Arg(0)), true
+			if s.class == "subfiles" {
+				s.parent = strings.Clone(c.Opt(0))
+			}
+			add(step{kind: stepClass, name: s.class, options: splitList(c.Opt(0))}, c.Span)
+		case "LoadClass", "LoadClassWithOptions":
+			add(step{kind: stepClass, name: c.Arg(0), options: splitList(c.Opt(0))}, c.Span)
+		case "usepackage", "RequirePackage", "RequirePackageWithOptions":
+			for _, name := range splitList(c.Arg(0)) {
+				add(step{kind: stepPackage, name: name, options: splitList(c.Opt(0))}, c.Span)
+			}
+		case "usetheme", "usefonttheme":
+			add(step{kind: stepPackage, name: "beamer" + strings.TrimPrefix(c.Name, "use") + c.Arg(0)}, c.Span)
+		case "begin":
+			switch c.Arg(0) {
+			case "document":
+				if !c.InDefinition() {
+					add(step{kind: stepBegin}, c.Span)
+					begun = true
+				}
+			case "pspicture", "pspicture*", "psmatrix", "psgraph":
+				s.postScript = true
+			}
+		case "end":
+			if c.Arg(0) == "document" && begun && !within(guards, c.Span.From) {
+				end = min(end, c.Span.From)
+			}
+		case "input", "include", "subfile", "import", "subimport":
+			s.computed = s.computed || c.InDefinition()
+		case "endinput":
+			if !within(guards, c.Span.From) {
+				end = min(end, c.Span.From)
+			}
+		case "psfrag", "pspicture", "pstree", "psline", "psframebox", "rput":
+			s.postScript = s.postScript || !c.InDefinition()
+		default:
+			if commandNeed(c.Name) != 0 && !c.InDefinition() {
+				add(step{kind: stepCommand, name: c.Name}, c.Span)
+			}
+		}
+	}
+	for _, in := range file.Inputs() {
+		add(step{kind: stepInput, name: in.Path, dir: in.Dir, subfile: strings.HasPrefix(in.Command, "subfile")}, in.Span)
+	}
+	for _, key := range file.Bibliographies() {
+		add(step{kind: stepBibliography, name: key.Name}, key.Span)
+	}
+	for _, key := range file.Graphics() {
+		s.pictures = append(s.pictures, strings.Clone(key.Name))
+	}
+	s.steps = slices.DeleteFunc(s.steps, func(st step) bool { return st.offset > end })
+	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.offset, b.offset) })
+	return s
+}
+
+func splitList(list string) []string {
+	var items []string
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, strings.Clone(item))
+		}
+	}
+	return items
+}
+
+func within(spans []latex.Span, offset int) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].To > offset })
+	return i < len(spans) && spans[i].From <= offset
+}
+
+// guardedSpans lists, in order, the outermost brace groups and \if...\fi blocks.
+func guardedSpans(file *latex.File) []latex.Span {
+	var spans []latex.Span
+	open, from := 0, 0
+	// operands counts the coming commands that are named rather than run, as
+	// those after \newif and \let are.
+	operands := 0
+	for i := 0; i < len(file.Tokens); i++ {
+		token := file.Tokens[i]
+		switch token.Kind {
+		case latex.Open:
+			operands = 0
+			if partner := file.Partner(i); partner > i {
+				if open == 0 {
+					spans = append(spans, latex.Span{From: token.From + 1, To: file.Tokens[partner].To})
+				}
+				i = partner
+			}
+		case latex.Control:
+			switch name := file.Text(token.Span)[1:]; {
+			case operands > 0:
+				operands--
+			case name == "newif" || name == "def":
+				operands = 1
+			case name == "let":
+				operands = 2
+			case name == "fi" && open > 0:
+				if open--; open == 0 {
+					spans = append(spans, latex.Span{From: from, To: token.To})
+				}
+			case strings.HasPrefix(name, "if") && name != "iff" && !takesBraces(file, i):
+				if open++; open == 1 {
+					from = token.From
+				}
+				if name == "ifdefined" || name == "ifx" {
+					operands = 1
+				}
+			}
+		default:
+		}
+	}
+	if open > 0 {
+		spans = append(spans, latex.Span{From: from, To: len(file.Src)})
+	}
+	return spans
+}
+
+// takesBraces tells \ifthenelse{..} and etoolbox's tests, which have no \fi,
+// from TeX's conditionals.
+func takesBraces(file *latex.File, i int) bool {
+	switch file.Text(file.Tokens[i].Span) {
+	case `\ifdef`, `\ifundef`, `\ifdefempty`, `\ifdefstring`, `\ifdefvoid`, `\ifdefequal`:
+		return true
+	case `\iffalse`, `\iftrue`:
+		return false
+	}
+	for _, next := range file.Tokens[i+1:] {
+		if next.Kind != latex.Space && next.Kind != latex.Comment {
+			return next.Kind == latex.Open
+		}
+	}
+	return false
+}
