@@ -1,3 +1,106 @@
 package server
 
-func historyFeature(*catalog) {}
+import (
+	"context"
+	"slices"
+
+	"galley/internal/history"
+)
+
+func historyFeature(c *catalog) { c.add(HistoryList, HistoryShow, HistoryUndo, HistoryRestore) }
+
+// HistoryListInput selects steps.
+type HistoryListInput struct {
+	Path  string `json:"path,omitempty" jsonschema:"only the steps that changed this file"`
+	Limit int    `json:"limit,omitempty" jsonschema:"at most this many, newest first"`
+}
+
+// HistoryListResult is the selected steps.
+type HistoryListResult struct {
+	history.Log
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// HistoryList lists the changes that Galley made to source files.
+var HistoryList = &Op[HistoryListInput, HistoryListResult]{
+	Name:    "history/list",
+	Summary: "List the changes that Galley made to source files",
+	Run: func(_ context.Context, c *Call, in HistoryListInput) (HistoryListResult, error) {
+		log, err := history.List(c.Project)
+		if err != nil {
+			return HistoryListResult{}, err
+		}
+		if in.Path != "" {
+			path, err := c.Project.Resolve(in.Path)
+			if err != nil {
+				return HistoryListResult{}, err
+			}
+			isWanted := func(f history.File) bool { return c.Project.Abs(f.Path) == path }
+			log.Entries = slices.DeleteFunc(log.Entries, func(e history.Entry) bool { return !slices.ContainsFunc(e.Files, isWanted) })
+		}
+		out := HistoryListResult{Log: log}
+		if in.Limit > 0 && len(log.Entries) > in.Limit {
+			out.Entries, out.Omitted = log.Entries[:in.Limit], len(log.Entries)-in.Limit
+		}
+		return out, nil
+	},
+}
+
+// HistoryShowInput names a step.
+type HistoryShowInput struct {
+	ID int `json:"id"`
+}
+
+// HistoryShow gives one step's texts and diffs.
+var HistoryShow = &Op[HistoryShowInput, *history.Detail]{
+	Name:    "history/show",
+	Summary: "Show one step with its diffs",
+	Run: func(_ context.Context, c *Call, in HistoryShowInput) (*history.Detail, error) {
+		return history.Show(c.Project, in.ID)
+	},
+}
+
+// HistoryUndoInput names the step to revert.
+type HistoryUndoInput struct {
+	ID int `json:"id,omitempty" jsonschema:"by default the latest step that still stands"`
+}
+
+// HistoryRestoreInput names the state to go back to.
+type HistoryRestoreInput struct {
+	ID    int    `json:"id"`
+	Path  string `json:"path,omitempty" jsonschema:"only this one of the step's files"`
+	After bool   `json:"after,omitempty" jsonschema:"the state after the step, not that before it"`
+}
+
+// HistoryChange is the step that an undo or a restore made, if it changed anything.
+type HistoryChange struct {
+	Entry *history.Entry `json:"entry,omitempty"`
+}
+
+// HistoryUndo reverts a step.
+var HistoryUndo = &Op[HistoryUndoInput, HistoryChange]{
+	Name:    "history/undo",
+	Summary: "Revert a step, unless one of its files has changed since",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in HistoryUndoInput) (HistoryChange, error) {
+		return c.historyChanged(history.Undo(c.Project, in.ID))
+	},
+}
+
+// HistoryRestore puts files back as they were at a step.
+var HistoryRestore = &Op[HistoryRestoreInput, HistoryChange]{
+	Name:    "history/restore",
+	Summary: "Put a step's files back as they were before or after it",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in HistoryRestoreInput) (HistoryChange, error) {
+		return c.historyChanged(history.Restore(c.Project, in.ID, in.Path, in.After))
+	},
+}
+
+// historyChanged tells the open pages of a new step.
+func (c *Call) historyChanged(entry *history.Entry, err error) (HistoryChange, error) {
+	if entry != nil {
+		c.Publish("history", entry)
+	}
+	return HistoryChange{Entry: entry}, err
+}

@@ -1,3 +1,195 @@
 package server
 
-func textTaskFeature(*catalog) {}
+import (
+	"context"
+	"path/filepath"
+
+	"galley/internal/diag"
+	"galley/internal/settings"
+	"galley/relay"
+)
+
+func textTaskFeature(c *catalog) {
+	c.add(TextTaskStart, TextTaskStatus, TextTaskCancel, ModelGet, ModelSet)
+	c.status("textTasks", func(w *Workbench) any {
+		for _, r := range modelRelay.Started(w) {
+			return map[string]int{"running": r.Running(), "limit": relay.MaxRunning}
+		}
+		return nil
+	})
+	c.doctor(checkModel)
+}
+
+// modelRelay is the one relay, so that its limit holds across projects and features.
+var modelRelay = &Shared[*relay.Relay]{
+	Start: func(c *Call) (*relay.Relay, error) {
+		return relay.New(relay.Options{TraceFile: filepath.Join(c.Places.State, "relay-trace.jsonl")}), nil
+	},
+	Stop: (*relay.Relay).Close,
+}
+
+// chooseModel gives the model that the caller chose, or relay.CodeNoModel.
+func (c *Call) chooseModel(purpose relay.Purpose) (relay.Model, error) {
+	return relay.Choose(c.Project.Caller, c.Scope.Model, purpose)
+}
+
+// TextTaskInput is a prompt for the chosen model.
+type TextTaskInput struct {
+	WorkspaceRoot string `json:"workspaceRoot,omitempty" jsonschema:"the project's folder; any other is refused"`
+	Prompt        string `json:"prompt" jsonschema:"at most 120,000 characters"`
+	Purpose       string `json:"purpose,omitempty" enum:"general,proofread,repair" jsonschema:"which of the user's models answers"`
+}
+
+// TextTaskID names a started task.
+type TextTaskID struct {
+	ID string `json:"id"`
+}
+
+// TextTaskStart begins a text task in the background.
+var TextTaskStart = &Op[TextTaskInput, relay.Task]{
+	Name:    "text-task",
+	Summary: "Start a text task on the chosen model",
+	Status:  202,
+	// JSON may spell one character in twelve bytes.
+	MaxBody: 12*relay.MaxPromptChars + 64<<10,
+	Run: func(_ context.Context, c *Call, in TextTaskInput) (relay.Task, error) {
+		if _, err := c.Project.Resolve(in.WorkspaceRoot); err != nil {
+			return relay.Task{}, err
+		}
+		purpose := relay.PurposeGeneral
+		if in.Purpose != "" {
+			purpose = relay.Purpose(in.Purpose)
+		}
+		model, err := c.chooseModel(purpose)
+		if err != nil {
+			return relay.Task{}, err
+		}
+		r, err := modelRelay.Get(c)
+		if err != nil {
+			return relay.Task{}, err
+		}
+		return r.Start(relay.Request{Caller: c.Project.Caller, Model: model, Purpose: purpose, Prompt: in.Prompt})
+	},
+}
+
+// TextTaskStatus reports on a text task.
+var TextTaskStatus = &Op[TextTaskID, relay.Task]{
+	Name:    "text-task/status",
+	Summary: "Get a text task's status, and its text once it has completed",
+	Route:   "GET /api/text-task/{id}",
+	Run: func(_ context.Context, c *Call, in TextTaskID) (relay.Task, error) {
+		r, err := modelRelay.Get(c)
+		if err != nil {
+			return relay.Task{}, err
+		}
+		return r.Status(in.ID)
+	},
+}
+
+// TextTaskCancel stops a text task.
+var TextTaskCancel = &Op[TextTaskID, relay.Task]{
+	Name:    "text-task/cancel",
+	Summary: "Stop a text task, and answer once its provider has stopped",
+	Route:   "POST /api/text-task/{id}/cancel",
+	Run: func(ctx context.Context, c *Call, in TextTaskID) (relay.Task, error) {
+		r, err := modelRelay.Get(c)
+		if err != nil {
+			return relay.Task{}, err
+		}
+		return r.Cancel(ctx, in.ID)
+	},
+}
+
+// ModelChoices are the models in force. One that is not chosen is left out.
+type ModelChoices struct {
+	Model     *relay.Model           `json:"model,omitempty"`
+	Proofread *relay.Model           `json:"proofread,omitempty"`
+	Repair    *relay.Model           `json:"repair,omitempty"`
+	Saved     SavedModels            `json:"saved" jsonschema:"what the settings file holds; a flag or a variable outranks it"`
+	Providers []relay.ProviderStatus `json:"providers"`
+}
+
+// SavedModels are the models in the user's settings file, as provider/name.
+type SavedModels struct {
+	Model     string `json:"model"`
+	Proofread string `json:"proofread"`
+	Repair    string `json:"repair"`
+}
+
+// ModelSetInput changes the settings file. A field that is left out stays as it
+// is, and "" clears one.
+type ModelSetInput struct {
+	Model     *string `json:"model,omitempty" jsonschema:"the default model, as provider/name"`
+	Proofread *string `json:"proofread,omitempty" jsonschema:"the model for Proofread"`
+	Repair    *string `json:"repair,omitempty" jsonschema:"the model for Fix all"`
+}
+
+// ModelGet reports the chosen models.
+var ModelGet = &Op[struct{}, ModelChoices]{
+	Name:    "model/get",
+	Summary: "Show the chosen models and which providers are ready",
+	Run:     func(_ context.Context, c *Call, _ struct{}) (ModelChoices, error) { return c.modelChoices() },
+}
+
+// ModelSet saves a choice of models.
+var ModelSet = &Op[ModelSetInput, ModelChoices]{
+	Name:    "model/set",
+	Summary: "Choose models in the user's settings file",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in ModelSetInput) (ModelChoices, error) {
+		for _, choice := range []*string{in.Model, in.Proofread, in.Repair} {
+			if choice == nil || *choice == "" {
+				continue
+			}
+			if _, err := relay.ParseModel(*choice, "the choice"); err != nil {
+				return ModelChoices{}, err
+			}
+		}
+		err := settings.Locate(c.Project.Getenv).Update(func(s *settings.Settings) {
+			for setting, choice := range map[*string]*string{&s.Model: in.Model, &s.ProofreadModel: in.Proofread, &s.RepairModel: in.Repair} {
+				if choice != nil {
+					*setting = *choice
+				}
+			}
+		})
+		if err != nil {
+			return ModelChoices{}, err
+		}
+		return c.modelChoices()
+	},
+}
+
+func (c *Call) modelChoices() (ModelChoices, error) {
+	saved, err := c.Settings()
+	if err != nil {
+		return ModelChoices{}, err
+	}
+	choices := ModelChoices{Saved: SavedModels{saved.Model, saved.ProofreadModel, saved.RepairModel}, Providers: relay.Providers(c.Project.Caller)}
+	for purpose, field := range map[relay.Purpose]**relay.Model{
+		relay.PurposeGeneral: &choices.Model, relay.PurposeProofread: &choices.Proofread, relay.PurposeRepair: &choices.Repair,
+	} {
+		model, err := c.chooseModel(purpose)
+		if err == nil {
+			*field = &model
+		} else if !diag.Is(err, relay.CodeNoModel) {
+			return ModelChoices{}, err
+		}
+	}
+	return choices, nil
+}
+
+func checkModel(_ context.Context, c *Call) []Checkup {
+	checkup := Checkup{Name: "model", Optional: true}
+	model, err := c.chooseModel(relay.PurposeGeneral)
+	if err != nil {
+		checkup.Detail, checkup.Remedy = "Proofread and Fix all use their built-in rules only", err.Error()
+		return []Checkup{checkup}
+	}
+	checkup.Detail = model.Label + ", chosen by " + model.Source
+	for _, provider := range relay.Providers(c.Project.Caller) {
+		if provider.Name == model.Provider {
+			checkup.OK, checkup.Remedy = provider.Ready, provider.Missing
+		}
+	}
+	return []Checkup{checkup}
+}
