@@ -13,24 +13,29 @@ type Kind int
 // The kinds of call. Those before Read name a path; the rest but Getcwd, a descriptor.
 const (
 	Open   Kind = iota // Flags holds the open flags
-	Access             // asks whether a file is there; also chdir and readlink
+	Access             // asks whether a file is there; also readlink
 	Stat               // asks for a file's size and times
 	Exec
+	ChangeDir
 	MakeDir
 	Remove
 	Rename // Target gives the new name
 	Read
-	Seek // Flags holds the whence
+	Seek // Flags holds the whence; heard on every descriptor
 	Peek // reads at any offset: pread, readv, mmap
 	Close
 	Getcwd
 )
 
+// Unheard, as the spare second argument of chdir, keeps that call from the
+// Listener. It is for calls that the listening process itself plants in a child.
+const Unheard = 0x67616c6c
+
 // Watch sets which descriptors' calls a Listener hears of.
 type Watch struct {
 	// Closes is the lowest descriptor whose close is heard.
 	Closes int
-	// Reads is the lowest descriptor whose reads and seeks are heard.
+	// Reads is the lowest descriptor whose reads are heard.
 	Reads int
 }
 
@@ -55,7 +60,7 @@ var watchedCalls = sync.OnceValue(func() []shape {
 		{unix.SYS_FACCESSAT, Access, 0, 1, -1},
 		{unix.SYS_FACCESSAT2, Access, 0, 1, -1},
 		{unix.SYS_READLINKAT, Access, 0, 1, -1},
-		{unix.SYS_CHDIR, Access, -1, 0, -1},
+		{unix.SYS_CHDIR, ChangeDir, -1, 0, -1},
 		{unix.SYS_EXECVE, Exec, -1, 0, -1},
 		{unix.SYS_MKDIRAT, MakeDir, 0, 1, -1},
 		{unix.SYS_UNLINKAT, Remove, 0, 1, -1},

@@ -76,7 +76,7 @@ func (p *program) watch(w Watch) {
 		switch c.kind {
 		case Close:
 			p.byArgument(c.number, c.fd, all, unix.BPF_JGE, uint32(w.Closes), askCall, allowCall)
-		case Read, Seek, Peek:
+		case Read, Peek:
 			// An anonymous mmap passes -1, which must not count as a high number.
 			*p = append(*p, jump(unix.BPF_JEQ, c.number, 0, 5), load(dataArgs+8*uint32(c.fd)),
 				jump(unix.BPF_JGE, 1<<31, 2, 0), jump(unix.BPF_JGE, uint32(w.Reads), 0, 1), verdict(askCall), verdict(allowCall))
@@ -86,11 +86,13 @@ func (p *program) watch(w Watch) {
 			} else { // with AT_EMPTY_PATH it is an fstat
 				p.byArgument(c.number, c.flags, unix.AT_EMPTY_PATH, unix.BPF_JEQ, 0, askCall, allowCall)
 			}
+		case ChangeDir:
+			p.byArgument(c.number, 1, all, unix.BPF_JEQ, Unheard, allowCall, askCall)
 		default:
 			p.always(askCall, c.number)
 		}
 	}
-	// libc falls back from these to the calls above.
+	// Callers of openat2 fall back to openat.
 	p.always(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS), unix.SYS_OPENAT2)
 }
 

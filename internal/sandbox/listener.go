@@ -138,6 +138,9 @@ func (c *Call) text(address uint64) (string, error) {
 	return "", unix.ENAMETOOLONG
 }
 
+// Offset is the distance of a Seek.
+func (c *Call) Offset() int64 { return int64(c.args[1]) }
+
 // Room is the size of the buffer of a Read or a Getcwd.
 func (c *Call) Room() int { return int(min(c.args[c.bufferArg()+1], 1<<30)) }
 

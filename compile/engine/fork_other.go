@@ -1,0 +1,15 @@
+//go:build !amd64
+
+package engine
+
+import "errors"
+
+// On other machines each checkpoint is used once.
+
+type registers struct{}
+
+func canFork(int) bool { return false }
+
+func fork(int, *registers, string, func(int) error) (*registers, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -1,0 +1,332 @@
+package engine
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"galley/internal/project"
+	"galley/internal/sandbox"
+)
+
+// maxRefusals bounds the refused paths that are reported for one run.
+const maxRefusals = 20
+
+// answer deals with one call of the program or of its children.
+func (r *run) answer(call *sandbox.Call) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.over {
+		return
+	}
+	if !r.isMain(call) {
+		r.spoiled = r.spoiled || r.command.Impure
+	} else if err := r.arrive(call); err != nil {
+		r.fail(call, err)
+		return
+	}
+	var err error
+	if call.Kind < sandbox.Read {
+		err = r.answerPath(call)
+	} else {
+		r.answerDescriptor(call)
+	}
+	// What the program's own choice of a name caused is the program's to hear.
+	if errno, ok := errors.AsType[unix.Errno](err); ok && !slices.Contains([]unix.Errno{unix.ENOSPC, unix.EDQUOT, unix.EMFILE, unix.ENFILE, unix.ENOMEM, unix.EIO}, errno) {
+		_ = call.Fail(errno)
+	} else if err != nil {
+		r.fail(call, err)
+	}
+}
+
+func (r *run) isMain(call *sandbox.Call) bool { return call.Thread == r.process.pid }
+
+func proceed(call *sandbox.Call) error {
+	_ = call.Proceed() // fails only if the caller is gone, or will ask again
+	return nil
+}
+
+func (r *run) answerPath(call *sandbox.Call) error {
+	raw, err := call.Path()
+	if err != nil || raw == "" {
+		return err
+	}
+	path := r.absolute(call, call.FD, raw)
+	name, inside := r.folder.name(filepath.Clean(path))
+	if !inside {
+		name = filepath.Clean(path)
+	}
+	if r.isMain(call) {
+		if inside && r.pause(call, name) {
+			return nil
+		}
+		r.repeating = false
+		r.wandered = r.wandered || call.Kind == sandbox.ChangeDir
+		defer func() {
+			if r.probed = ""; call.Kind == sandbox.Access {
+				r.probed = name
+			}
+		}()
+	}
+	if !inside {
+		return r.answerOutside(call, path, name)
+	}
+	// The kernel walks "a/../b" through a.
+	for i := strings.Index(path, "/../"); i >= 0; {
+		if via, ok := r.folder.name(filepath.Clean(path[:i])); ok {
+			if _, err := r.reveal(via); err != nil {
+				return err
+			}
+		}
+		next := strings.Index(path[i+1:], "/../")
+		if next < 0 {
+			break
+		}
+		i += 1 + next
+	}
+	if changes(call) {
+		return r.answerChange(call, name)
+	}
+	return r.answerLook(call, name)
+}
+
+// absolute says where a call's path leads, without cleaning it.
+func (r *run) absolute(call *sandbox.Call, dirFD int, path string) string {
+	if rest, ok := strings.CutPrefix(path, Cwd); ok && (rest == "" || rest[0] == '/') {
+		return r.folder.cwd + rest
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	base := r.folder.cwd
+	if dirFD != unix.AT_FDCWD {
+		base, _ = os.Readlink(procPath(call.Thread, "fd/"+strconv.Itoa(dirFD)))
+	} else if r.wandered || !r.isMain(call) {
+		base, _ = os.Readlink(procPath(call.Thread, "cwd"))
+	}
+	return base + "/" + path
+}
+
+func changes(call *sandbox.Call) bool {
+	switch call.Kind {
+	case sandbox.Open:
+		return call.Flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) != unix.O_RDONLY
+	case sandbox.MakeDir, sandbox.Remove, sandbox.Rename:
+		return true
+	default:
+		return false
+	}
+}
+
+// owns reports whether the program itself has decided what stands at name.
+func (r *run) owns(name string) bool {
+	_, written := r.written[name]
+	return written || r.gone[name] || r.made[name]
+}
+
+// reveal notes whether the View has name, and puts its stand-in in place. It
+// returns nil for a name that the program owns.
+func (r *run) reveal(name string) (*entry, error) {
+	if r.owns(name) {
+		return nil, nil
+	}
+	r.observe(name, aspectPresence)
+	e := r.view.find(name)
+	if filepath.IsAbs(name) {
+		return e, nil
+	}
+	return e, r.folder.show(name, e)
+}
+
+// answerLook deals with a call that changes nothing, on a name of the View.
+func (r *run) answerLook(call *sandbox.Call, name string) error {
+	e, err := r.reveal(name)
+	switch {
+	case err != nil:
+		return err
+	case e != nil && e.presence == barred:
+		r.refuse(call, &r.refusedReads, r.view.Abs(name))
+		return unix.EACCES
+	case call.Kind == sandbox.Open && call.Flags&unix.O_PATH == 0 && (e == nil || e.presence != isFile):
+		return r.openFolder(call, name)
+	case e == nil || e.presence != isFile:
+	case call.Kind == sandbox.Open && call.Flags&(unix.O_PATH|unix.O_DIRECTORY) == 0:
+		return r.open(call, name, e)
+	case call.Kind == sandbox.Exec && !filepath.IsAbs(name):
+		r.observe(name, aspectContents)
+		if err := r.folder.copyIn(name, e); err != nil {
+			return err
+		}
+	case call.Kind == sandbox.Stat && r.learnsSize(call, name, e):
+		r.observe(name, aspectSize)
+	}
+	return proceed(call)
+}
+
+// openFolder fills a folder with stand-ins and opens it for the program, which
+// may not list folders by itself lest it find those of other runs.
+func (r *run) openFolder(call *sandbox.Call, name string) error {
+	if filepath.IsAbs(name) || !stampOf(r.folder.path(name)).isFolder() {
+		return proceed(call)
+	}
+	r.observe(name, aspectListing)
+	for _, base := range r.view.list(name) {
+		if child := filepath.Join(name, base); !r.owns(child) {
+			if err := r.folder.show(child, r.view.find(child)); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := give(call, r.folder.path(name), -1)
+	return err
+}
+
+// give opens path for reading, and answers an Open with it.
+func give(call *sandbox.Call, path string, as int) (int, error) {
+	file, err := openFile(path, unix.O_RDONLY|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer file.Close()
+	fd, err := call.Give(int(file.Fd()), as, call.Flags&unix.O_CLOEXEC != 0)
+	if err != nil {
+		return -1, err
+	}
+	return fd, call.Return(fd)
+}
+
+// answerChange deals with a call that writes, makes, removes or renames name.
+func (r *run) answerChange(call *sandbox.Call, name string) error {
+	if !r.mayWrite(name) {
+		r.refuse(call, &r.refusedWrites, r.view.Abs(name))
+		return unix.EACCES
+	}
+	var err error
+	switch call.Kind {
+	case sandbox.MakeDir:
+		if _, err = r.reveal(name); err == nil {
+			r.made[name] = true
+			err = os.MkdirAll(filepath.Dir(r.folder.path(name)), 0o700)
+		}
+	case sandbox.Remove:
+		if _, err = r.reveal(name); err == nil {
+			r.forget(name)
+		}
+	case sandbox.Rename:
+		if err = r.take(name, true); err == nil {
+			r.forget(name)
+			err = r.takeTarget(call)
+		}
+	default:
+		err = r.take(name, call.Flags&unix.O_TRUNC == 0 || call.Flags&(unix.O_EXCL|unix.O_CREAT) != unix.O_CREAT)
+	}
+	if err != nil {
+		return err
+	}
+	return proceed(call)
+}
+
+func (r *run) mayWrite(name string) bool {
+	return name != terminalName && (!strings.HasPrefix(name, "../") || r.command.Policy.Off || project.Within(r.view.snapshot.project.Root, r.view.Abs(name)))
+}
+
+// take makes name the program's own, with the View's contents if they matter.
+func (r *run) take(name string, keep bool) error {
+	if err := os.MkdirAll(filepath.Dir(r.folder.path(name)), 0o700); err != nil {
+		return err
+	}
+	if !r.owns(name) {
+		r.folder.clear(name)
+		if keep {
+			r.observe(name, aspectContents)
+			if e := r.view.find(name); e.presence == isFile {
+				if err := r.folder.copyIn(name, e); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	delete(r.gone, name)
+	delete(r.folder.shown, name)
+	r.written[name] = nil
+	return nil
+}
+
+func (r *run) takeTarget(call *sandbox.Call) error {
+	dirFD, raw, err := call.Target()
+	if err != nil {
+		return err
+	}
+	if name, inside := r.folder.name(filepath.Clean(r.absolute(call, dirFD, raw))); inside {
+		return r.take(name, false)
+	}
+	return nil
+}
+
+func (r *run) forget(name string) {
+	delete(r.written, name)
+	delete(r.made, name)
+	r.gone[name] = true
+}
+
+// answerOutside deals with a path that does not lead into the scratch folder.
+// Landlock has the last word on all of these.
+func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
+	policy := &r.command.Policy
+	if call.Kind == sandbox.Rename {
+		if err := r.takeTarget(call); err != nil {
+			return err
+		}
+	}
+	switch {
+	case below(clean, policy.Write...) || below(clean, "/dev"):
+	case project.Within(r.family.dir, clean):
+		// Copies of one engine must leave nothing for each other.
+		if r.command.TeX && r.isMain(call) {
+			return unix.EACCES
+		}
+	case changes(call):
+		if !policy.Off && call.Kind != sandbox.MakeDir {
+			r.refuse(call, &r.refusedWrites, clean)
+		}
+	case below(clean, "/proc", "/sys"):
+		if call.Kind == sandbox.Open && !policy.Off && strings.HasPrefix(clean, "/proc/") {
+			r.refuse(call, &r.refusedReads, clean)
+		}
+	case below(clean, policy.Read...) || clean == r.command.Program:
+		r.observeInstalled(call, path)
+	default:
+		return r.answerLook(call, clean)
+	}
+	return proceed(call)
+}
+
+func below(path string, trees ...string) bool {
+	return slices.ContainsFunc(trees, func(tree string) bool { return project.Within(tree, path) })
+}
+
+func (r *run) observeInstalled(call *sandbox.Call, path string) {
+	// TeX seeks each file in vain in several folders. One stamp for each folder
+	// covers all those searches.
+	if dir := filepath.Dir(path); call.Kind == sandbox.Access && below(dir, r.command.Policy.Read...) {
+		r.observe(dir, aspectInstalled)
+		return
+	}
+	r.observe(path, aspectInstalled)
+	if call.Kind == sandbox.Open && r.command.TeX && !r.measures {
+		r.measures = r.pool.packageMeasures(path, r.view.snapshot.stamp(path))
+	}
+}
+
+// refuse records a path that the document asked for. Helper programs and the
+// engine's own start-up try many files that they can do without.
+func (r *run) refuse(call *sandbox.Call, list *[]string, path string) {
+	if r.begun && r.isMain(call) && len(*list) < maxRefusals && !slices.Contains(*list, path) {
+		*list = append(*list, path)
+	}
+}

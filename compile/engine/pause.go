@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"bytes"
+	"time"
+
+	"galley/internal/sandbox"
+)
+
+// A checkpoint costs the run a few milliseconds: the fork, then a copy of each
+// page that it next writes. These gaps, in processor time, keep that near 5%.
+const (
+	worthwhileGap = 10 * time.Millisecond
+	nearestGap    = 40 * time.Millisecond
+	usualGap      = 150 * time.Millisecond
+	// Gaps grow with the distance from the last edit, by 1/growth up to usualGap
+	// and by 1/slowGrowth beyond.
+	growth     = 3
+	slowGrowth = 40
+)
+
+// pause takes a checkpoint before the program first looks for name, if the Plan
+// wants one. If it reports true, call must not be answered.
+func (r *run) pause(call *sandbox.Call, name string) bool {
+	if r.plan.Pause == nil || r.paused[name] || r.owns(name) || changes(call) {
+		return false
+	}
+	urge := r.plan.Pause(name)
+	if urge == Never {
+		return false
+	}
+	r.paused[name] = true
+	if r.parked != nil {
+		return urge == Always && r.park(call)
+	}
+	if !r.mayCheckpoint() || urge == Worthwhile && r.sinceCheckpoint() < worthwhileGap {
+		return false
+	}
+	_, interrupted := r.checkpoint(Place{}, true)
+	return interrupted
+}
+
+// pauseInSource is pause for a read of a source.
+func (r *run) pauseInSource(call *sandbox.Call, h handle) bool {
+	if !h.edited() || h.offset > len(h.source.data) {
+		return false
+	}
+	place := func() Place {
+		return Place{h.name, h.offset, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}
+	}
+	var ending []byte
+	if r.plan.Branch != nil && r.mayCheckpoint() {
+		r.passOutput()
+		ending = r.plan.Branch(Place{Name: h.name, Offset: h.offset})
+	}
+	if !r.mayCheckpoint() {
+		return false
+	}
+	urge, lasting := r.urgeInSource(h, h.nextPiece(call.Room()))
+	if ending == nil && (urge == Never || urge == Worthwhile && r.sinceCheckpoint() < worthwhileGap/4) {
+		return false
+	}
+	c, interrupted := r.checkpoint(place(), lasting)
+	if ending != nil {
+		r.branches.Go(func() { r.plan.Branched(r.branch(c, call.FD, ending)) })
+	}
+	return interrupted
+}
+
+// urgeInSource judges the place before piece. A lasting checkpoint is likely to
+// be used again and again.
+func (r *run) urgeInSource(h handle, piece []byte) (urge Urge, lasting bool) {
+	if r.plan.Preamble && bytes.Contains(piece, []byte(beginDocument)) {
+		return Worthwhile, true
+	}
+	if !r.plan.Body {
+		return Never, false
+	}
+	if at, ok := r.plan.Focus[h.name]; ok && h.offset <= at && (at < h.offset+len(piece) || len(piece) == 0) {
+		r.focusCPU = r.totalCPU()
+		return Worthwhile, true
+	}
+	distance := r.totalCPU() - r.focusCPU
+	if gap := max(nearestGap, min(distance/growth, usualGap), distance/slowGrowth); r.sinceCheckpoint() >= gap {
+		return Always, false
+	}
+	return Never, false
+}
+
+func (r *run) mayCheckpoint() bool { return r.pool.start() == Clone && !r.spoiled && !r.repeating }
+
+func (r *run) totalCPU() time.Duration { return r.cpu + r.process.cpu() }
+
+func (r *run) sinceCheckpoint() time.Duration {
+	if r.latest == nil {
+		return r.totalCPU()
+	}
+	return r.totalCPU() - r.latest.cpu
+}

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// process is a child of this process that leads its own group.
+type process struct {
+	pid int
+	// done is closed once the group is killed and the leader reaped.
+	done chan struct{}
+	exit int
+
+	mu     sync.Mutex
+	reaped bool
+}
+
+// adopt takes over the waiting for a child.
+func adopt(pid int) (*process, error) {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err == nil {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		_ = unix.Kill(pid, unix.SIGKILL)
+		_, _ = wait(pid)
+		return nil, fmt.Errorf("following a child: %w", err)
+	}
+	p := &process{pid: pid, done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		// Waiting in wait4 would cost a thread, and take the stops meant for ptrace.
+		handle := os.NewFile(uintptr(fd), "pidfd")
+		defer handle.Close()
+		if conn, err := handle.SyscallConn(); err == nil {
+			_ = conn.Read(func(fd uintptr) bool {
+				n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+				return n > 0
+			})
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		_ = unix.Kill(-pid, unix.SIGKILL)
+		status, err := wait(pid)
+		switch p.reaped = true; {
+		case err != nil:
+			p.exit = 128 + int(unix.SIGKILL) // it died while it was being forked
+		case status.Signaled():
+			p.exit = 128 + int(status.Signal())
+		default:
+			p.exit = status.ExitStatus()
+		}
+	}()
+	return p, nil
+}
+
+func wait(pid int) (status unix.WaitStatus, err error) {
+	for {
+		if _, err = unix.Wait4(pid, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
+			return status, err
+		}
+	}
+}
+
+func (p *process) signal(sig unix.Signal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.reaped {
+		_ = unix.Kill(-p.pid, sig)
+	}
+}
+
+// kill ends the group and waits for its leader.
+func (p *process) kill() {
+	p.signal(unix.SIGKILL)
+	<-p.done
+}
+
+func (p *process) alive() bool {
+	select {
+	case <-p.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// cpu is the processor time used since the process was forked.
+func (p *process) cpu() time.Duration {
+	const schedulerClock = 2
+	var t unix.Timespec
+	_ = unix.ClockGettime(int32(^p.pid<<3|schedulerClock), &t)
+	return time.Duration(t.Nano())
+}
+
+// memory is the process's share of the pages that it maps, in bytes.
+func (p *process) memory() int64 {
+	text, _ := os.ReadFile(procPath(p.pid, "smaps_rollup"))
+	return procField(text, "\nPss:", 10) << 10
+}
+
+func procPath(pid int, file string) string { return "/proc/" + strconv.Itoa(pid) + "/" + file }
+
+// procField returns the number after a label in a file of /proc, or 0.
+func procField(text []byte, label string, base int) int64 {
+	_, rest, _ := bytes.Cut(text, []byte(label))
+	for field := range bytes.FieldsSeq(rest) {
+		n, _ := strconv.ParseInt(string(field), base, 64)
+		return n
+	}
+	return 0
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"galley/internal/sandbox"
+)
+
+// resume starts r from c. adjust may change the run before it moves.
+func (r *run) resume(c *checkpoint, adjust func()) (err error) {
+	r.state, r.family, r.latest, r.from = c.clone(), c.family, c, c.place
+	r.history, r.repeating, r.focusCPU = c.history.next(), true, c.cpu
+	for fd, h := range r.handles {
+		if h.source != nil && !r.owns(h.name) {
+			// The part not yet read may differ from what the checkpoint would have read.
+			h.source = &source{h.name, r.view.find(h.name).bytes()}
+			r.handles[fd] = h
+		}
+	}
+	if adjust != nil {
+		adjust()
+	}
+	if c.call != nil {
+		r.unpark(c)
+		return nil
+	}
+	if !c.family.hold() {
+		return errUncopyable
+	}
+	defer func() {
+		if err != nil {
+			if r.process != nil {
+				r.process.kill()
+			}
+			_ = os.RemoveAll(r.folder.root)
+			c.family.release(r.process)
+		}
+	}()
+	if r.folder, err = newFolder(c.family.dir, r.view.dir); err != nil {
+		return err
+	}
+	if err := r.restoreFolder(); err != nil {
+		return err
+	}
+	r.start, r.arriving = Clone, c.descriptors
+	r.resetRewound(c.descriptors)
+	c.forking.Lock()
+	defer c.forking.Unlock()
+	_, err = fork(c.process.pid, c.registers, r.folder.cwd, func(pid int) (err error) {
+		if r.process, err = adopt(pid); err == nil {
+			c.family.enrol(pid, r)
+		}
+		return err
+	})
+	return err
+}
+
+func (r *run) unpark(c *checkpoint) {
+	r.start, r.process, r.folder = Once, c.process, c.folder
+	for name := range r.folder.shown {
+		r.folder.clear(name)
+	}
+	c.family.enrol(r.process.pid, r)
+	r.answer(c.call)
+}
+
+func (r *run) restoreFolder() error {
+	for name := range r.made {
+		if err := os.MkdirAll(r.folder.path(name), 0o700); err != nil {
+			return err
+		}
+	}
+	for name, s := range r.written {
+		if err := r.folder.write(name, s.modified, 0o600, s.chunks...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// arrive gives a new process its own descriptors, while its first call waits.
+func (r *run) arrive(call *sandbox.Call) error {
+	for _, d := range r.arriving {
+		if err := r.reopen(call, d); errors.Is(err, unix.ENOENT) && !r.process.alive() {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	r.arriving = nil
+	return nil
+}
+
+func (r *run) reopen(call *sandbox.Call, d descriptor) (err error) {
+	path := d.path
+	if d.inView {
+		if path, err = r.pathOf(d.name, r.view.find(d.name)); err != nil {
+			return err
+		}
+	} else if path == "" {
+		path = r.folder.path(d.name)
+	}
+	file, err := openFile(path, d.flags|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if d.offset > 0 {
+		if _, err := file.Seek(d.offset, io.SeekStart); err != nil {
+			return err
+		}
+	}
+	_, err = call.Give(int(file.Fd()), d.number, d.flags&unix.O_CLOEXEC != 0)
+	return err
+}
+
+// branch runs a copy of c that reads ending from the descriptor fd, and then
+// finds all its sources at their end.
+func (r *run) branch(c *checkpoint, fd int, ending []byte) *Result {
+	if c == nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(r.branchCtx))
+	defer cancel(nil)
+	defer context.AfterFunc(r.branchCtx, func() { cancel(ErrSuperseded) })()
+	side := r.pool.newRun(ctx, r.command)
+	side.plan = Plan{}
+	err := side.resume(c, func() {
+		side.spoiled = true
+		for number, h := range side.handles {
+			if h.source != nil {
+				data := slices.Clip(h.source.data[:min(h.offset, len(h.source.data))])
+				if number == fd {
+					data = append(data, ending...)
+				}
+				h.source = &source{h.name, data}
+				side.handles[number] = h
+			}
+		}
+	})
+	if err != nil {
+		return nil
+	}
+	result, err := side.finish(ctx)
+	if err != nil {
+		return nil
+	}
+	return result
+}

@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+
+	"galley/internal/sandbox"
+)
+
+// LaTeX asks for the size of every file that it inputs, only to learn that the
+// file is there. If that counted, an edit would void each checkpoint inside the
+// edited file. So a source's size and time count only once the run has read code
+// that could ask for them with another purpose.
+
+// longestSizeWord is how far such code could straddle two reads.
+const longestSizeWord = 16
+
+func asksForSize(code []byte) bool {
+	for _, word := range []string{"filesize", "filemoddate", "file_size", "file_get_size", "_timestamp", "lfs.", "lfs["} {
+		if bytes.Contains(code, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// packageMeasures reports whether an installed file may ask for a source's size.
+func (p *Pool) packageMeasures(path string, stamp Stamp) bool {
+	switch filepath.Ext(path) {
+	case ".sty", ".cls", ".tex", ".def", ".cfg", ".ltx":
+	default:
+		return false
+	}
+	switch filepath.Base(path) {
+	case "pdftexcmds.sty", "expl3-code.tex", "expl3.sty", "epstopdf-base.sty":
+		return false // these only define the commands, or use them on pictures
+	}
+	return p.measurers.get(path, stamp, func() bool {
+		code, _ := os.ReadFile(path)
+		return asksForSize(code)
+	})
+}
+
+// learnsSize reports whether a Stat tells the program more than that name exists.
+func (r *run) learnsSize(call *sandbox.Call, name string, e *entry) bool {
+	switch {
+	case !r.isMain(call):
+		return true
+	case r.probed == name:
+		return false // kpathsea follows each access with a stat, to rule out folders
+	}
+	return r.command.TeX && (r.measures || !e.isText(name))
+}

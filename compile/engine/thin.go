@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// idleLifetime is how long an unused checkpoint is kept.
+	idleLifetime = time.Hour
+	// maxCheckpoints stays well under a user's usual limits on processes and files.
+	maxCheckpoints = 300
+	// Measuring a process walks all its pages, so until the total nears the limit
+	// these generous guesses stand in: for an engine's first checkpoint, and for
+	// each later one, which shares most of its pages.
+	firstGuess = 200 << 20
+	laterGuess = 12 << 20
+	// lastingWeight is how many ordinary checkpoints a lasting one is worth.
+	lastingWeight = 20
+)
+
+// Usage measures the checkpoints, and counts the runs under way.
+func (p *Pool) Usage() (checkpoints int, bytes int64, running int) {
+	p.measure()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.checkpoints), p.bytes(), p.running
+}
+
+func (p *Pool) measure() {
+	p.mu.Lock()
+	all := slices.Clone(p.checkpoints)
+	p.mu.Unlock()
+	for _, c := range all {
+		memory := c.process.memory()
+		p.mu.Lock()
+		c.memory = memory
+		p.mu.Unlock()
+	}
+}
+
+// bytes is the memory of the processes and of their saved files. p.mu is held.
+func (p *Pool) bytes() (total int64) {
+	// Checkpoints of one family share the beginnings of their files.
+	files := map[*family]int64{}
+	for _, c := range p.checkpoints {
+		var size int64
+		for _, s := range c.written {
+			if s != nil {
+				size += s.size
+			}
+		}
+		files[c.family] = max(files[c.family], size)
+		total += c.memory
+	}
+	for _, size := range files {
+		total += size
+	}
+	return total
+}
+
+func (p *Pool) tooMany() bool { return len(p.checkpoints) > maxCheckpoints || p.bytes() > p.limit }
+
+// considerThinning is told of a new checkpoint. p.mu is held.
+func (p *Pool) considerThinning(c *checkpoint) {
+	c.memory = firstGuess
+	if slices.ContainsFunc(p.checkpoints, func(other *checkpoint) bool { return other != c && other.family == c.family }) {
+		c.memory = laterGuess
+	}
+	if !p.thinning && p.tooMany() {
+		p.thinning = true
+		p.chores.Go(p.thin)
+	}
+}
+
+// thin drops the least useful checkpoints until the rest fit. The pages of one
+// that goes may stay with the others, so it measures again after each round.
+func (p *Pool) thin() {
+	for {
+		p.measure()
+		p.mu.Lock()
+		var victims []*checkpoint
+		// Going a tenth below the limits saves measuring at every checkpoint.
+		for over := p.tooMany(); over && len(p.checkpoints) > 0; over = len(p.checkpoints) > maxCheckpoints*9/10 || p.bytes() > p.limit*9/10 {
+			victims = append(victims, p.leastUseful())
+			p.remove(victims[len(victims)-1])
+		}
+		p.thinning = len(victims) > 0
+		p.mu.Unlock()
+		if len(victims) == 0 {
+			return
+		}
+		for _, c := range victims {
+			c.discard()
+		}
+	}
+}
+
+// leastUseful weighs the work that each checkpoint saves over the one before it
+// against how long it has lain unused. p.mu is held.
+func (p *Pool) leastUseful() *checkpoint {
+	at := map[*segment]*checkpoint{}
+	for _, c := range p.checkpoints {
+		at[c.history] = c
+	}
+	worth := map[*checkpoint]float64{}
+	for _, c := range p.checkpoints {
+		saves := c.cpu
+		for s := c.history.parent; s != nil; s = s.parent {
+			if before := at[s]; before != nil {
+				saves -= before.cpu
+				break
+			}
+		}
+		if c.lasting {
+			saves = max(saves, usualGap) * lastingWeight
+		}
+		idle := 1 + time.Since(c.used).Minutes()
+		worth[c] = saves.Seconds() / (idle * idle)
+	}
+	return slices.MinFunc(p.checkpoints, func(a, b *checkpoint) int { return cmp.Compare(worth[a], worth[b]) })
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// File is a file that is not on disk.
+type File struct {
+	Data     []byte
+	Modified time.Time
+}
+
+// View is what a program finds around its working folder: some files laid over
+// a project. A name is a clean path, absolute or relative to that folder.
+type View struct {
+	snapshot *Snapshot
+	dir      string
+	overlay  map[string]*entry // by absolute path
+}
+
+// View lays files over the snapshot, and hides the project's files of the given
+// names. dir is the working folder.
+func (s *Snapshot) View(dir string, files map[string]File, hidden []string) *View {
+	v := &View{snapshot: s, dir: dir, overlay: make(map[string]*entry, len(files)+len(hidden))}
+	for _, name := range hidden {
+		v.overlay[v.Abs(name)] = &entry{}
+	}
+	for name, f := range files {
+		path := v.Abs(name)
+		v.overlay[path] = &entry{
+			presence: isFile, data: f.Data, loaded: true,
+			stamp: Stamp{Size: int64(len(f.Data)), Modified: f.Modified.UnixNano()},
+		}
+		for at := filepath.Dir(path); at != dir && v.overlay[at] == nil; at = filepath.Dir(at) {
+			v.overlay[at] = &entry{presence: isFolder}
+		}
+	}
+	return v
+}
+
+// Abs gives the place in the project that a name stands for.
+func (v *View) Abs(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(v.dir, name)
+}
+
+// Read returns the contents of a file.
+func (v *View) Read(name string) ([]byte, bool) {
+	e := v.find(name)
+	if e.presence != isFile || e.path != "" && !e.isText(name) {
+		return nil, false
+	}
+	return e.bytes(), true
+}
+
+// Digest identifies the contents of a file, if there is one.
+func (v *View) Digest(name string) (Digest, bool) {
+	e := v.find(name)
+	if e.presence != isFile {
+		return Digest{}, false
+	}
+	return v.snapshot.digest(name, e), true
+}
+
+func (v *View) find(name string) *entry {
+	path := v.Abs(name)
+	if e, ok := v.overlay[path]; ok {
+		return e
+	}
+	return v.snapshot.find(path)
+}
+
+// list names, in order, the files and folders in a folder that a document may read.
+func (v *View) list(name string) []string {
+	dir := v.Abs(name)
+	names := map[string]bool{}
+	v.snapshot.mu.Lock()
+	listing := v.snapshot.list(dir)
+	v.snapshot.mu.Unlock()
+	for _, spellings := range listing {
+		for _, base := range spellings {
+			if _, ok := v.snapshot.project.Readable(filepath.Join(dir, base)); ok || v.snapshot.project.NoSandbox {
+				names[base] = true
+			}
+		}
+	}
+	for path, e := range v.overlay {
+		if filepath.Dir(path) == dir && path != dir {
+			names[filepath.Base(path)] = e.presence != absent
+		}
+	}
+	maps.DeleteFunc(names, func(_ string, present bool) bool { return !present })
+	return slices.Sorted(maps.Keys(names))
+}
+
+// overlayDigest identifies all the files laid over the project.
+func (v *View) overlayDigest() (sum Digest) {
+	h := sha256.New()
+	for _, path := range slices.Sorted(maps.Keys(v.overlay)) {
+		if e := v.overlay[path]; e.presence == isFile {
+			fmt.Fprintf(h, "%q %x\n", path, v.snapshot.digest(path, e))
+		}
+	}
+	h.Sum(sum[:0])
+	return sum
+}
