@@ -10,7 +10,11 @@ import (
 )
 
 func workbenchFeature(c *catalog) {
-	c.add(Status)
+	c.add(Status, Doctor, Serve)
+	c.doctor(checkSandbox)
+	c.doctor(checkPrograms)
+	c.doctor(checkCache)
+	c.doctor(checkTypesetting)
 }
 
 // StatusResult describes a running workbench.

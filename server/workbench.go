@@ -38,10 +38,13 @@ type Workbench struct {
 	started time.Time
 	life    context.Context
 	end     context.CancelFunc
-	work    sync.WaitGroup
+	// retiring ends when a newer workbench is to take over.
+	retiring context.Context
+	retire   context.CancelFunc
 
 	mu       sync.Mutex
-	active   int // requests and background work
+	active   int       // requests and background work
+	quiet    sync.Cond // signalled when active falls to 0
 	lastUsed time.Time
 	shared   []*instance // in the order they were first asked for
 }
@@ -61,6 +64,8 @@ func New(options Options) (*Workbench, error) {
 		catalog: newCatalog(), started: time.Now(), lastUsed: time.Now(),
 	}
 	w.life, w.end = context.WithCancel(context.Background())
+	w.retiring, w.retire = context.WithCancel(context.Background())
+	w.quiet.L = &w.mu
 	return w, nil
 }
 
@@ -69,9 +74,21 @@ func (w *Workbench) Close() {
 	w.mu.Lock()
 	w.end()
 	w.mu.Unlock()
-	w.work.Wait()
+	w.Drain()
 	w.stopShared()
 	w.Compiler.Close()
+}
+
+// Retire ends the requests that have no end of their own, with CodeReplaced.
+func (w *Workbench) Retire() { w.retire() }
+
+// Drain waits until no request or background work is left.
+func (w *Workbench) Drain() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.active > 0 {
+		w.quiet.Wait()
+	}
 }
 
 // Run answers one request. A panic costs that request alone.
@@ -154,7 +171,6 @@ func (w *Workbench) enter() bool {
 		return false
 	}
 	w.active++
-	w.work.Add(1)
 	return true
 }
 
@@ -163,11 +179,17 @@ func (w *Workbench) leave() {
 	defer w.mu.Unlock()
 	w.active--
 	w.lastUsed = time.Now()
-	w.work.Done()
+	if w.active == 0 {
+		w.quiet.Broadcast()
+	}
 }
 
-// CodeStopped is the error code of a request that `galley stop` cut short.
-const CodeStopped = "stopped"
+const (
+	// CodeStopped is the error code of a request that `galley stop` cut short.
+	CodeStopped = "stopped"
+	// CodeReplaced tells the client of a lasting request to send it again.
+	CodeReplaced = "replaced"
+)
 
 func errStopped() error {
 	return diag.Errorf(CodeStopped, "Galley was stopped before the request finished; run it again")

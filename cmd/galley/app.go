@@ -4,12 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
-	"galley/compile"
 	"galley/internal/project"
-	"galley/internal/settings"
 	"galley/server"
 )
 
@@ -30,8 +29,10 @@ type app struct {
 	meter          meter
 	sources        map[string]*source
 
-	project   *project.Project  // set by open and openAt
-	workbench *server.Workbench // set if the work is done in this process
+	project *project.Project // set by open and openAt
+	// lasting is set by a command that makes requests for as long as it runs.
+	lasting bool
+	local   localWorkbench
 }
 
 func newApp() *app {
@@ -93,6 +94,9 @@ func (a *app) openAt(arg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !utf8.ValidString(path) {
+		return "", usageError("the path %q is not valid UTF-8; rename the file or folder", path)
+	}
 	if _, err := a.project.Resolve(path); err == nil {
 		return path, nil
 	}
@@ -130,43 +134,6 @@ func (a *app) scope(face server.Face) (server.Scope, error) {
 	return server.Scope{Root: a.project.Root, Caller: a.project.Caller, Face: face, Model: a.model, NATS: a.nats}, nil
 }
 
-// runner returns the resident process, or under --no-daemon a workbench in this
-// one. brief says that the command makes one request and ends.
-func (a *app) runner(brief bool) (server.Runner, error) {
-	if a.workbench == nil {
-		options, err := workbenchOptions()
-		if err != nil {
-			return nil, err
-		}
-		options.Brief = brief
-		if a.workbench, err = server.New(options); err != nil {
-			return nil, err
-		}
-	}
-	return a.workbench, nil
-}
-
-// workbenchOptions are those of a workbench in this process.
-func workbenchOptions() (server.Options, error) {
-	places := settings.Locate(os.Getenv)
-	chosen, err := places.Load()
-	if err != nil {
-		return server.Options{}, err
-	}
-	start := compile.Start(os.Getenv("GALLEY_START"))
-	switch start {
-	case "", compile.StartClone, compile.StartOnce, compile.StartCold:
-		return server.Options{Places: places, Settings: chosen, Start: start}, nil
-	}
-	return server.Options{}, usageError("GALLEY_START is %q; it must be clone, once or cold", start)
-}
-
-func (a *app) close() {
-	if a.workbench != nil {
-		a.workbench.Close()
-	}
-}
-
 // call runs an operation, and shows its progress in a terminal.
 func call[In, Out any](ctx context.Context, a *app, op *server.Op[In, Out], in In) (Out, error) {
 	return callWith(ctx, a, op, in, nil)
@@ -178,12 +145,8 @@ func callWith[In, Out any](ctx context.Context, a *app, op *server.Op[In, Out], 
 	if err != nil {
 		return out, err
 	}
-	runner, err := a.runner(true)
-	if err != nil {
-		return out, err
-	}
 	defer a.meter.clear()
-	return op.Send(ctx, runner, scope, in, func(p server.Progress) {
+	return op.Send(ctx, a, scope, in, func(p server.Progress) {
 		if p.Kind == "" {
 			a.meter.show(p)
 		} else if early != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"galley/internal/diag"
+	"galley/server"
 )
 
 // The exit codes.
@@ -68,6 +69,7 @@ Exit code 0: fine. 1: the document has errors, or differs. 2: could not run.`,
 		Example: `  galley build                        build the project's document
   galley figure plot.tex -o plot.png  see a figure as the paper will set it
   galley serve                        open the project in a browser`,
+		Version:       server.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -81,7 +83,7 @@ Exit code 0: fine. 1: the document has errors, or differs. 2: could not run.`,
 	cobra.EnableCommandSorting = false
 	for _, commands := range []func(*app) []*cobra.Command{
 		buildCommands, figureCommands, deckCommands, proofreadCommands, fixCommands, annotateCommands,
-		historyCommands, checkCommands, workerCommands,
+		historyCommands, checkCommands, serveCommands, workerCommands, residentCommands,
 	} {
 		root.AddCommand(commands(a)...)
 	}
@@ -98,4 +100,12 @@ Exit code 0: fine. 1: the document has errors, or differs. 2: could not run.`,
 // usageError is a mistake on the command line.
 func usageError(format string, args ...any) error {
 	return &diag.Error{Code: diag.CodeInvalidInput, Message: fmt.Sprintf(format, args...)}
+}
+
+// faultsIf ends a command whose result has been printed, with err from printing it.
+func faultsIf(faulty bool, err error) error {
+	if err == nil && faulty {
+		return errFaults
+	}
+	return err
 }

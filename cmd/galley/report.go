@@ -27,7 +27,7 @@ func (a *app) report(result any, text func()) error {
 
 // fail prints why a command could not give its result.
 func (a *app) fail(failure *diag.Error) {
-	_ = a.report(map[string]any{"error": failure}, func() { // there is nowhere left to tell of a failed write
+	_ = a.report(server.Failure{Error: failure}, func() { // there is nowhere left to tell of a failed write
 		a.printDiagnostics(a.stderr, failure.Diagnostics)
 		a.stderr.printf("%s %s\n", a.stderr.paint(red, "galley:"), failure.Message)
 	})

@@ -23,16 +23,19 @@ type Places struct {
 
 // Locate finds the places in a caller's environment.
 func Locate(getenv func(string) string) Places {
-	temporary := filepath.Join("/tmp", "galley-"+strconv.Itoa(os.Getuid()))
 	place := func(variable, inHome string) string {
 		// The XDG specification says to ignore a relative path.
 		if dir := getenv(variable); filepath.IsAbs(dir) {
 			return filepath.Join(dir, "galley")
 		}
 		if inHome == "" {
-			return temporary
+			return TemporaryRuntime()
 		}
-		return filepath.Join(home(getenv), inHome, "galley")
+		if dir := home(getenv); dir != "/" {
+			return filepath.Join(dir, inHome, "galley")
+		}
+		// A container's user may have no home folder.
+		return filepath.Join(TemporaryRuntime(), inHome)
 	}
 	return Places{
 		Cache:   place("XDG_CACHE_HOME", ".cache"),
@@ -41,6 +44,10 @@ func Locate(getenv func(string) string) Places {
 		Runtime: place("XDG_RUNTIME_DIR", ""),
 	}
 }
+
+// TemporaryRuntime is the runtime folder where XDG_RUNTIME_DIR gives none. It
+// ignores TMPDIR, so that all of a user's commands agree on it.
+func TemporaryRuntime() string { return "/tmp/galley-" + strconv.Itoa(os.Geteuid()) }
 
 func home(getenv func(string) string) string {
 	if dir := getenv("HOME"); filepath.IsAbs(dir) {

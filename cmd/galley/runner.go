@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"galley/compile"
+	"galley/internal/diag"
+	"galley/internal/settings"
+	"galley/server"
+	"galley/server/resident"
+)
+
+// localWorkbench does the work in this process.
+type localWorkbench struct {
+	mu        sync.Mutex
+	workbench *server.Workbench
+}
+
+// Run sends a request to the resident process. Under --no-daemon, or where no
+// resident can be had, it runs the request here.
+func (a *app) Run(ctx context.Context, request server.Request, progress func(server.Progress)) (server.Payload, error) {
+	a.local.mu.Lock()
+	here := a.noDaemon || a.local.workbench != nil
+	a.local.mu.Unlock()
+	if !here {
+		result, err := resident.Client{Places: settings.Locate(os.Getenv)}.Run(ctx, request, progress)
+		if !diag.Is(err, resident.CodeUnavailable) {
+			return result, err
+		}
+		a.stderr.printf("galley: %s; going on as with --no-daemon\n", err)
+	}
+	workbench, err := a.ownWorkbench()
+	if err != nil {
+		return server.Payload{}, err
+	}
+	return workbench.Run(ctx, request, progress)
+}
+
+// ownWorkbench returns this process's workbench, which ends with the command.
+func (a *app) ownWorkbench() (*server.Workbench, error) {
+	a.local.mu.Lock()
+	defer a.local.mu.Unlock()
+	if a.local.workbench != nil {
+		return a.local.workbench, nil
+	}
+	options, err := workbenchOptions()
+	if err != nil {
+		return nil, err
+	}
+	options.Brief = !a.lasting
+	a.local.workbench, err = server.New(options)
+	return a.local.workbench, err
+}
+
+func (a *app) close() {
+	if a.local.workbench != nil {
+		a.local.workbench.Close()
+	}
+}
+
+// workbenchOptions are those of a workbench in this process.
+func workbenchOptions() (server.Options, error) {
+	places := settings.Locate(os.Getenv)
+	chosen, err := places.Load()
+	if err != nil {
+		return server.Options{}, err
+	}
+	start := compile.Start(os.Getenv("GALLEY_START"))
+	switch start {
+	case "", compile.StartClone, compile.StartOnce, compile.StartCold:
+		return server.Options{Places: places, Settings: chosen, Start: start}, nil
+	}
+	return server.Options{}, usageError("GALLEY_START is %q; it must be clone, once or cold", start)
+}

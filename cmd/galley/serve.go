@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"galley/internal/diag"
+	"galley/server"
+	"galley/server/resident"
+)
+
+func serveCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{serveCommand(a), mcpCommand(a)}
+}
+
+func mcpCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the agent tools over MCP, on standard input and output",
+		Long: `Serve the agent tools over MCP, on standard input and output.
+
+The tools reach only the project: --project, else the one around the working folder.`,
+		Example: `  claude mcp add galley -- galley mcp
+  codex mcp add galley -- galley mcp
+  code --add-mcp '{"name":"galley","command":"galley","args":["mcp","--project","${workspaceFolder}"]}'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.lasting, a.json = true, false // standard output belongs to the protocol
+			scope, err := a.scope(server.FaceAgent)
+			if err != nil {
+				return err
+			}
+			if err := server.ServeMCP(cmd.Context(), a, scope); cmd.Context().Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+}
+
+func serveCommand(a *app) *cobra.Command {
+	var port int
+	cmd := &cobra.Command{
+		Use:   "serve [DIR]",
+		Short: "Open the project as a page in the browser, with the HTTP API",
+		Long: `Open the project as a page in the browser, with the HTTP API under /api/ and MCP at /mcp.
+
+It listens on loopback only, and prints an address that holds this launch's token.`,
+		Example: "  galley serve\n  galley serve --port 8080 --read-only",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a.lasting = true
+			path, err := a.openAt(firstArg(args))
+			if err != nil {
+				return err
+			}
+			if _, err := a.project.Resolve(path); err != nil {
+				return err
+			}
+			in := server.ServeInput{Token: rand.Text()}
+			if cmd.Flags().Changed("port") {
+				if port < 0 || port > math.MaxUint16 {
+					return usageError("--port must be from 0 to %d", math.MaxUint16)
+				}
+				in.Port = &port
+			}
+			return a.serve(cmd.Context(), in)
+		},
+	}
+	cmd.Flags().IntVar(&port, "port", 0, "the `port`, or 0 for any free one (default: one that stays the same for the project)")
+	return cmd
+}
+
+// A resident that gives way or dies frees its port within moments.
+const (
+	reconnectPause = 100 * time.Millisecond
+	reconnectTries = 50
+)
+
+// serve keeps one address and one token up, across resident processes.
+func (a *app) serve(ctx context.Context, in server.ServeInput) error {
+	announced := false
+	for tries := 0; ; tries++ {
+		_, err := callWith(ctx, a, server.Serve, in, func(p server.Progress) {
+			tries = 0
+			if json.Unmarshal(p.Data, &in.Port) == nil && !announced {
+				announced = true
+				a.announce(*in.Port, in.Token)
+			}
+		})
+		if ctx.Err() != nil || announced && diag.Is(err, server.CodeStopped) {
+			return nil
+		}
+		passing := diag.Is(err, server.CodeReplaced) || diag.Is(err, resident.CodeLost) || announced && diag.Is(err, server.CodePortTaken)
+		if !passing || tries == reconnectTries {
+			return err
+		}
+		time.Sleep(reconnectPause)
+	}
+}
+
+func (a *app) announce(port int, token string) {
+	url := fmt.Sprintf("http://127.0.0.1:%d/#token=%s", port, token)
+	// The server is up whether or not anybody reads this.
+	_ = a.report(map[string]any{"url": url, "port": port, "token": token}, func() { a.stdout.printf("%s\n", url) })
+	if a.stderr.terminal {
+		a.stderr.printf("%s\n", a.stderr.paint(dim, "Serving "+a.project.Root+". Ctrl+C stops."))
+	}
+}
+
+// firstArg is a command's optional argument.
+func firstArg(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}

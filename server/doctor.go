@@ -1,0 +1,146 @@
+package server
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"galley/compile"
+	"galley/compile/document"
+	"galley/compile/queue"
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/sandbox"
+)
+
+// DoctorResult says whether this machine can do Galley's work.
+type DoctorResult struct {
+	// OK is false if something that is not optional is amiss.
+	OK      bool      `json:"ok"`
+	Version string    `json:"version"`
+	Checks  []Checkup `json:"checks"`
+}
+
+// Doctor tries each thing that Galley relies on.
+var Doctor = &Op[struct{}, DoctorResult]{
+	Name:    "doctor",
+	Summary: "Check what Galley needs, and name the remedy for what is missing",
+	Run: func(ctx context.Context, c *Call, _ struct{}) (DoctorResult, error) {
+		found := make([][]Checkup, len(c.catalog.checks))
+		var checking sync.WaitGroup
+		for i, check := range c.catalog.checks {
+			checking.Go(func() { found[i] = check(ctx, c) })
+		}
+		checking.Wait()
+		checks := slices.Concat(found...)
+		failed := slices.ContainsFunc(checks, func(c Checkup) bool { return !c.OK && !c.Optional })
+		return DoctorResult{OK: !failed, Version: Version(), Checks: checks}, ctx.Err()
+	},
+}
+
+func checkSandbox(_ context.Context, c *Call) []Checkup {
+	if err := sandbox.Check(); err != nil {
+		return []Checkup{{
+			Name: "sandbox", Optional: c.Project.NoSandbox, Detail: err.Error(),
+			Remedy: "Use Linux 5.13 or later with Landlock enabled, or pass --no-sandbox for documents that you trust.",
+		}}
+	}
+	return []Checkup{{Name: "sandbox", OK: true, Detail: "Landlock and seccomp confine every child"}}
+}
+
+func checkPrograms(_ context.Context, c *Call) []Checkup {
+	var checks []Checkup
+	for _, program := range []struct{ name, debian, use string }{
+		{"pdflatex", "texlive-latex-recommended", ""},
+		{"xelatex", "texlive-xetex", "XeLaTeX documents"},
+		{"lualatex", "texlive-luatex", "LuaLaTeX documents"},
+		{"bibtex", "texlive-binaries", "BibTeX bibliographies"},
+		{"biber", "biber", "biblatex"},
+		{"makeindex", "texlive-binaries", "indexes and glossaries"},
+		{"dvips", "texlive-binaries", "latex with dvips"},
+		{"gs", "ghostscript", "EPS figures and latex with dvips"},
+	} {
+		check := Checkup{Name: program.name, Optional: program.use != "", Detail: onPath(c.Project.Caller, program.name)}
+		if check.OK = check.Detail != ""; !check.OK {
+			check.Detail = "not on PATH"
+			if check.Optional {
+				check.Detail += "; needed for " + program.use
+			}
+			check.Remedy = "On Debian or Ubuntu: sudo apt install " + program.debian
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func onPath(caller project.Caller, name string) string {
+	for _, dir := range filepath.SplitList(caller.Getenv("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// lowCacheBytes is about what one build of a large book needs.
+const lowCacheBytes = 256 << 20
+
+func checkCache(_ context.Context, c *Call) []Checkup {
+	check := Checkup{Name: "cache", Remedy: "Make room there, or set XDG_CACHE_HOME to another folder."}
+	var disk unix.Statfs_t
+	err := os.MkdirAll(c.Places.Cache, 0o700)
+	if err == nil {
+		err = unix.Access(c.Places.Cache, unix.W_OK)
+	}
+	if err == nil {
+		err = unix.Statfs(c.Places.Cache, &disk)
+	}
+	if err != nil {
+		check.Detail = fmt.Sprintf("cannot write in %s: %v", c.Places.Cache, err)
+		return []Checkup{check}
+	}
+	free := disk.Bavail * uint64(disk.Bsize)
+	check.Detail = fmt.Sprintf("%s, %.1f GiB free", c.Places.Cache, float64(free)/(1<<30))
+	if check.OK = free >= lowCacheBytes; check.OK {
+		check.Remedy = ""
+	}
+	return []Checkup{check}
+}
+
+//go:embed doctor.tex
+var doctorDocument []byte
+
+// checkTypesetting sets a small document twice, to see how the second run starts.
+func checkTypesetting(ctx context.Context, c *Call) []Checkup {
+	var result *compile.FragmentResult
+	for _, word := range []string{"first", "second"} {
+		var err error
+		result, err = c.Compiler.Typeset(ctx, compile.Fragment{
+			Project: c.Project, Class: queue.Preview, Varying: "galley-doctor-body.tex",
+			Document: document.Document{Root: c.Project.Abs("galley-doctor.tex"), Engine: document.PDFLaTeX},
+			Files:    map[string][]byte{"galley-doctor.tex": doctorDocument, "galley-doctor-body.tex": []byte(word)},
+		})
+		if err == nil && result.PDF == nil {
+			err = diag.Errorf(diag.CodeInternal, "a plain article gave no PDF: %v", result.Diagnostics)
+		}
+		if err != nil {
+			return []Checkup{{Name: "typesetting", Detail: err.Error(), Remedy: "Mend the faults above, and see that plain pdflatex works."}}
+		}
+	}
+	banner, _, _ := strings.Cut(string(result.Log), "\n")
+	banner, _, _ = strings.Cut(strings.TrimPrefix(banner, "This is "), " (preloaded")
+	warmth := Checkup{Name: "checkpoints", Optional: true, OK: true, Detail: "engines are cloned for each use"}
+	if result.Start != compile.StartClone {
+		warmth.OK, warmth.Detail = false, fmt.Sprintf("engines are not cloned (start: %s), so previews and rebuilds are slower", result.Start)
+		warmth.Remedy = "Unset GALLEY_START, and let a process trace its own children: kernel.yama.ptrace_scope 0 or 1, and no container rule against ptrace."
+	}
+	return []Checkup{{Name: "typesetting", OK: true, Detail: banner}, warmth}
+}

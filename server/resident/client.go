@@ -1,0 +1,162 @@
+package resident
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"galley/internal/diag"
+	"galley/internal/settings"
+	"galley/server"
+)
+
+const (
+	// CodeUnavailable says that no resident process could be reached or started.
+	// The request has not run.
+	CodeUnavailable = "resident_unavailable"
+	// CodeLost says that the resident process died during the request.
+	CodeLost = "resident_lost"
+)
+
+// attempts covers a resident that is just leaving, then one that gives way, and
+// the same again for rivals that start at the same moment.
+const attempts = 6
+
+var errNotAccepted = errors.New("the resident process closed the connection")
+
+// Client is a server.Runner that sends each request to the resident process.
+type Client struct {
+	Places settings.Places
+	// Attach reaches only a resident that is running, of whatever build, and
+	// starts none.
+	Attach bool
+}
+
+// Run implements server.Runner.
+func (c Client) Run(ctx context.Context, request server.Request, progress func(server.Progress)) (server.Payload, error) {
+	var err error
+	for range attempts {
+		var result server.Payload
+		if result, err = c.attempt(ctx, request, progress); !errors.Is(err, errNotAccepted) {
+			return result, err
+		}
+	}
+	return server.Payload{}, unavailable(fmt.Errorf("%w; see %s", err, logFile(c.Places)))
+}
+
+func unavailable(err error) error {
+	return diag.Errorf(CodeUnavailable, "cannot use the resident process: %v", err)
+}
+
+func (c Client) attempt(ctx context.Context, request server.Request, progress func(server.Progress)) (none server.Payload, err error) {
+	var wanted launch
+	if !c.Attach {
+		if wanted, err = currentLaunch(c.Places); err != nil {
+			return none, err
+		}
+	}
+	conn, err := c.connect(ctx, wanted)
+	if err != nil {
+		if ctx.Err() != nil {
+			return none, ctx.Err()
+		}
+		return none, unavailable(err)
+	}
+	defer conn.Close()
+
+	_ = conn.SetDeadline(time.Now().Add(answerTime))
+	// Closing one side lets the resident end the work and still say how it ended.
+	defer context.AfterFunc(ctx, func() {
+		_ = conn.CloseWrite()
+		_ = conn.SetDeadline(time.Now().Add(answerTime))
+	})()
+	answers := gob.NewDecoder(conn)
+	if err = gob.NewEncoder(conn).Encode(question{Identity: wanted.identity, Request: request}); err == nil {
+		err = answers.Decode(&answer{})
+	}
+	switch {
+	case err == nil && ctx.Err() == nil:
+		_ = conn.SetDeadline(time.Time{})
+	case err == nil:
+	case ctx.Err() != nil:
+		return none, ctx.Err()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return none, diag.Errorf(diag.CodeTimeout, "the resident process did not answer in %s; end it with `galley stop`", answerTime)
+	default:
+		return none, errNotAccepted
+	}
+	for {
+		var next answer
+		switch err := answers.Decode(&next); {
+		case err != nil && ctx.Err() != nil:
+			return none, ctx.Err()
+		case err != nil:
+			return none, diag.Errorf(CodeLost, "the resident process ended during the request; run it again. Its log is %s", logFile(c.Places))
+		case next.Final:
+			return next.outcome()
+		case next.Progress != nil && progress != nil:
+			progress(*next.Progress)
+		}
+	}
+}
+
+func (c Client) connect(ctx context.Context, wanted launch) (*net.UnixConn, error) {
+	at, err := openAddress(c.Places)
+	if err != nil {
+		return nil, err
+	}
+	defer at.close()
+	conn, err := at.dial()
+	if c.Attach || !errors.Is(err, errAbsent) {
+		return conn, err
+	}
+	err = at.locked(ctx, func() error {
+		// A rival may have started one while this process waited for the lock.
+		if conn, err = at.dial(); errors.Is(err, errAbsent) {
+			conn, err = wanted.start(at, c.Places)
+		}
+		return err
+	})
+	return conn, err
+}
+
+// Stop ends the resident process and all its work, and returns once it has gone.
+// It reports whether one was running.
+func Stop(places settings.Places) (bool, error) {
+	at, err := openAddress(places)
+	if err != nil {
+		return false, unavailable(err)
+	}
+	defer at.close()
+	conn, err := at.dial()
+	if errors.Is(err, errAbsent) {
+		return false, nil
+	} else if err != nil {
+		return false, unavailable(err)
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(answerTime))
+	if err = gob.NewEncoder(conn).Encode(question{Stop: true}); err == nil {
+		_, err = io.Copy(io.Discard, conn) // the connection closes when the process ends
+	}
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return true, nil
+	}
+	who, err := peer(conn)
+	if err != nil {
+		return true, err
+	}
+	arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", who.Pid))
+	if !strings.Contains(string(arguments), "\x00"+Command+"\x00") {
+		return true, diag.Errorf(diag.CodeTimeout, "the resident process did not stop in %s", answerTime)
+	}
+	return true, unix.Kill(int(who.Pid), unix.SIGKILL)
+}

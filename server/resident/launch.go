@@ -1,0 +1,120 @@
+package resident
+
+import (
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"galley/internal/sandbox"
+	"galley/internal/settings"
+)
+
+// Command is the hidden command that must call Serve with its one argument.
+const Command = "resident"
+
+// maxLogBytes is the size past which a new resident starts its log afresh.
+const maxLogBytes = 1 << 20
+
+// launch is how this process would start a resident now.
+type launch struct {
+	program string
+	env     []string
+	// identity sums up all that a resident fixes at its start.
+	identity string
+}
+
+var umask = sync.OnceValue(func() int {
+	mask := unix.Umask(0o077)
+	unix.Umask(mask)
+	return mask
+})
+
+func currentLaunch(places settings.Places) (launch, error) {
+	chosen, err := places.Load()
+	if err != nil {
+		return launch{}, err
+	}
+	// The file on disk counts, not the one that is running: a long-lived client
+	// of an older build must not bring that build back.
+	var l launch
+	var binary unix.Stat_t
+	if l.program, err = os.Executable(); err != nil || unix.Stat(l.program, &binary) != nil {
+		l.program = sandbox.Self
+		if err := unix.Stat(l.program, &binary); err != nil {
+			return launch{}, unavailable(err)
+		}
+	}
+	// These act on a whole process, so a request cannot bring its own.
+	l.env = inherit("GALLEY_START", "SSL_CERT_FILE", "SSL_CERT_DIR", "GOMAXPROCS", "GOMEMLIMIT")
+	l.identity = digest(binary.Dev, binary.Ino, binary.Size, binary.Mtim, l.env, umask(),
+		chosen.Workers, chosen.CheckpointMiB, chosen.IdleSeconds)
+	l.env = append(l.env, inherit("HOME", "PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR")...)
+	return l, nil
+}
+
+func inherit(names ...string) []string {
+	env := []string{} // nil would mean the whole environment
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// start makes the socket, connects to it, and hands it to a new resident. Rivals
+// can connect from that moment, so nobody polls. The caller holds the lock.
+func (l launch) start(at *address, places settings.Places) (*net.UnixConn, error) {
+	_ = os.Remove(at.socket().Name) // a killed resident leaves its socket
+	listener, err := net.ListenUnix("unix", at.socket())
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	defer listener.Close()
+	socket, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	conn, err := at.dial()
+	if err != nil {
+		return nil, err
+	}
+
+	cmd := exec.Command(l.program, Command, l.identity)
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", l.env, []*os.File{socket}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if log, err := openLog(places); err == nil {
+		defer log.Close()
+		cmd.Stderr = log
+	}
+	// A pipe or lock that the shell or make left open must not live on in the
+	// resident: whoever waits for it to close would wait until the resident ends.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	if err := cmd.Start(); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	go func() { _ = cmd.Wait() }() // a long-lived client leaves no zombie
+	return conn, nil
+}
+
+func logFile(places settings.Places) string { return filepath.Join(places.State, "resident.log") }
+
+func openLog(places settings.Places) (*os.File, error) {
+	if err := os.MkdirAll(places.State, 0o700); err != nil {
+		return nil, err
+	}
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(logFile(places)); err == nil && info.Size() > maxLogBytes {
+		flags |= os.O_TRUNC
+	}
+	return os.OpenFile(logFile(places), flags, 0o600)
+}

@@ -1,0 +1,180 @@
+package resident
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"galley/server"
+)
+
+const (
+	// defaultIdle outlasts a writer's pause for thought, and gives the memory of
+	// the checkpoints back soon after the work is put down.
+	defaultIdle = 15 * time.Minute
+	// patrolTime is how often the resident asks whether it is still wanted.
+	patrolTime = time.Second
+	// socketFD is where a resident finds the socket that its first client made.
+	socketFD = 3
+)
+
+type process struct {
+	identity string
+	at       *address
+	socket   os.FileInfo
+	listener *net.UnixListener
+	// workbench is nil if it could not be made, and failure says why.
+	workbench *server.Workbench
+	failure   error
+
+	withdraw, stop func()
+	mu             sync.Mutex
+	stoppers       []net.Conn // held open until the process ends
+}
+
+// Serve is the resident process. It returns when it has been idle, replaced or
+// stopped, or when ctx ends, and leaves no child behind.
+func Serve(ctx context.Context, identity string, options server.Options) error {
+	p := &process{identity: identity}
+	if err := p.adoptSocket(options); err != nil {
+		return err
+	}
+	defer p.at.close()
+	p.workbench, p.failure = server.New(options)
+	p.withdraw = sync.OnceFunc(p.closeSocket)
+	p.stop = sync.OnceFunc(func() {
+		p.withdraw()
+		if p.workbench != nil {
+			p.workbench.Close()
+		}
+	})
+	defer p.stop()
+	defer context.AfterFunc(ctx, p.stop)()
+
+	var work sync.WaitGroup
+	closed := make(chan struct{})
+	idle := cmp.Or(time.Duration(options.Settings.IdleSeconds)*time.Second, defaultIdle)
+	work.Go(func() { p.patrol(idle, closed) })
+	for {
+		conn, err := p.listener.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			break
+		} else if err != nil {
+			time.Sleep(10 * time.Millisecond) // out of descriptors, until a request ends
+			continue
+		}
+		work.Go(func() { p.answer(conn) })
+	}
+	close(closed)
+	work.Wait()
+	if p.workbench != nil {
+		p.workbench.Drain()
+	}
+	return p.failure
+}
+
+func (p *process) adoptSocket(options server.Options) error {
+	// Listening again makes this process the one that clients see as their peer.
+	if err := unix.Listen(socketFD, unix.SOMAXCONN); err != nil {
+		return fmt.Errorf("the resident process is started by other commands, not by hand: %w", err)
+	}
+	inherited := os.NewFile(socketFD, "socket")
+	defer inherited.Close()
+	listener, err := net.FileListener(inherited)
+	if err != nil {
+		return err
+	}
+	p.listener, _ = listener.(*net.UnixListener)
+	if p.at, err = openAddress(options.Places); err != nil {
+		return err
+	}
+	p.socket, err = os.Lstat(p.at.socket().Name)
+	return err
+}
+
+func (p *process) ownsSocket() bool {
+	now, err := os.Lstat(p.at.socket().Name)
+	return err == nil && os.SameFile(now, p.socket)
+}
+
+func (p *process) closeSocket() {
+	// Without the lock the socket stays, and the next client finds it dead.
+	_ = p.at.locked(context.Background(), func() error {
+		if !p.ownsSocket() {
+			return nil
+		}
+		return os.Remove(p.at.socket().Name)
+	})
+	p.listener.Close()
+}
+
+// retire takes no more connections, and lets the requests under way finish.
+func (p *process) retire() {
+	p.withdraw()
+	if p.workbench != nil {
+		p.workbench.Retire()
+	}
+}
+
+func (p *process) patrol(idle time.Duration, closed <-chan struct{}) {
+	tick := time.NewTicker(patrolTime)
+	defer tick.Stop()
+	for {
+		select {
+		case <-closed:
+			return
+		case <-tick.C:
+			if p.workbench == nil || p.workbench.Idle() >= idle || !p.ownsSocket() {
+				p.retire()
+			}
+		}
+	}
+}
+
+func (p *process) answer(conn *net.UnixConn) {
+	var q question
+	_ = conn.SetReadDeadline(time.Now().Add(answerTime))
+	who, err := peer(conn)
+	switch {
+	case err != nil || int(who.Uid) != os.Geteuid() || gob.NewDecoder(conn).Decode(&q) != nil:
+	case q.Stop:
+		p.mu.Lock()
+		p.stoppers = append(p.stoppers, conn)
+		p.mu.Unlock()
+		p.stop()
+		return
+	case q.Identity != "" && q.Identity != p.identity:
+		p.retire()
+	default:
+		p.run(conn, q.Request)
+	}
+	conn.Close()
+}
+
+func (p *process) run(conn *net.UnixConn, request server.Request) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	_ = conn.SetReadDeadline(time.Time{})
+	go func() {
+		_, _ = io.Copy(io.Discard, conn) // ends when the client leaves, or conn is closed
+		cancel()
+	}()
+	out := startSender(conn)
+	if p.workbench == nil {
+		p.retire() // the next client tries afresh
+		out.finish(finalAnswer(server.Payload{}, p.failure))
+		return
+	}
+	if out.accepted {
+		out.finish(finalAnswer(p.workbench.Run(ctx, request, out.progress)))
+	}
+}

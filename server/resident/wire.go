@@ -1,0 +1,57 @@
+package resident
+
+import (
+	"encoding/json"
+	"time"
+
+	"galley/internal/diag"
+	"galley/server"
+)
+
+// A connection carries one request, in gob: a question, then answers up to a
+// final one. The client cancels by closing its side. Builds of different ages
+// meet here, so a field keeps its name and type for good.
+
+// answerTime is how long a resident may take to take up a request, or to stop.
+// It needs milliseconds, unless the machine is swapping.
+const answerTime = 20 * time.Second
+
+type question struct {
+	// Identity is what the client would start a resident with. One that differs
+	// gives way. An empty Identity suits any resident.
+	Identity string
+	Stop     bool
+	Request  server.Request
+}
+
+type answer struct {
+	// Accepted comes before any work, so a request without it can be sent again.
+	Accepted bool
+	Progress *server.Progress
+	// Final comes with Result or with Error, a diag.Error in JSON.
+	Final  bool
+	Result server.Payload
+	Error  []byte
+}
+
+func finalAnswer(result server.Payload, err error) answer {
+	if err == nil {
+		return answer{Final: true, Result: result}
+	}
+	text, marshalErr := json.Marshal(diag.From(err))
+	if marshalErr != nil {
+		return finalAnswer(result, diag.Errorf(diag.From(err).Code, "%v", err))
+	}
+	return answer{Final: true, Error: text}
+}
+
+func (a answer) outcome() (server.Payload, error) {
+	if a.Error == nil {
+		return a.Result, nil
+	}
+	failure := &diag.Error{}
+	if err := json.Unmarshal(a.Error, failure); err != nil {
+		return server.Payload{}, err
+	}
+	return server.Payload{}, failure
+}
