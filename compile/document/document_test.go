@@ -231,3 +231,14 @@ func FuzzReadsAnyText(f *testing.F) {
 		}
 	})
 }
+
+func TestInfersTheEngineOfLooseText(t *testing.T) {
+	for text, want := range map[string]Engine{
+		`\tikz{}`: PDFLaTeX, `\usepackage{fontspec}`: XeLaTeX, "%!TEX program=lualatex\nx": LuaLaTeX,
+		article(`\usepackage{pstricks}`, `\psline(1,1)`): LaTeX,
+	} {
+		if got := InferEngine(text); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}

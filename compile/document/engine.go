@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"galley/internal/diag"
+	"galley/internal/project"
 )
 
 const engineChoices = "pdflatex, xelatex, lualatex or latex"
@@ -197,4 +198,15 @@ func (f *finder) beyondDvips(dir, name string) bool {
 	return slices.ContainsFunc([]string{".pdf", ".png", ".jpg", ".jpeg"}, func(ext string) bool {
 		return strings.EqualFold(filepath.Ext(name), ext) || f.exists(path+ext)
 	})
+}
+
+// InferEngine picks the engine for source that is in no file, from its magic
+// comment and from what it loads.
+func InferEngine(text string) Engine {
+	const path = "/source.tex"
+	// No file can be read in a project with no real root.
+	f := newFinder(&project.Project{Root: path, Flat: true})
+	f.sources[path], f.folders["/"] = scan(text), &folder{}
+	f.settings["/"] = &settings{}
+	return f.engineFor(path, f.settings["/"])
 }

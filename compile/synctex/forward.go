@@ -1,0 +1,130 @@
+package synctex
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"path/filepath"
+	"slices"
+)
+
+// maxLinesTried bounds the search for a nearby line that left ink. Lines with
+// records but no ink are a few at most.
+const maxLinesTried = 40
+
+// use says that a line of a file has records on a sheet.
+type use struct{ line, sheet int }
+
+// Forward returns the lines of type that a source line gave, in page order. A
+// line that gave none stands for the nearest text after it, or failing that
+// before it. A line of a Beamer frame gives the frame, on each of its overlays.
+// The result is empty if the file left nothing in the PDF.
+func (f *File) Forward(absFile string, line int) []Box {
+	absFile = filepath.Clean(absFile)
+	uses := f.usesOf(absFile)
+	split, _ := slices.BinarySearchFunc(uses, line, func(u use, line int) int { return cmp.Compare(u.line, line) })
+	before := slices.Clone(uses[:split])
+	slices.Reverse(before)
+
+	pages := map[int]*page{}
+	var fallback []Box
+	for _, side := range [][]use{uses[split:], before} {
+		for tried := 0; len(side) > 0 && tried < maxLinesTried; tried++ {
+			var on []*page
+			at := side[0].line
+			for ; len(side) > 0 && side[0].line == at; side = side[1:] {
+				i := side[0].sheet
+				if pages[i] == nil {
+					pages[i] = f.read(f.sheets[i])
+				}
+				on = append(on, pages[i])
+			}
+			slices.SortFunc(on, func(a, b *page) int { return cmp.Compare(a.number, b.number) })
+			if boxes := f.boxesOf(on, absFile, at); len(boxes) > 0 {
+				return boxes
+			}
+			if fallback == nil {
+				fallback = []Box{on[0].box(on[0].body)}
+			}
+		}
+	}
+	return fallback
+}
+
+// boxesOf gives the lines of type that bear a source line's stamp.
+func (f *File) boxesOf(pages []*page, file string, line int) []Box {
+	var sure, last, whole []Box
+	for _, p := range pages {
+		seen := map[*node]bool{}
+		alone := true // no other line of the file is on the page
+		for _, n := range p.nodes {
+			if f.names[n.tag] == file && n.line != line {
+				alone = false
+			}
+			if !n.isHBox() {
+				continue
+			}
+			matches := func(n *node) bool { return n.line == line && f.names[n.tag] == file && !p.isFurniture(n) }
+			if slices.ContainsFunc(n.witnesses(), matches) {
+				if row := n.row(); row != nil && !seen[row] {
+					seen[row] = true
+					sure = append(sure, p.box(row))
+				}
+			} else if matches(n) && n.row() != nil {
+				last = []Box{p.box(n.row())}
+			}
+		}
+		if alone && p.shipped.line == line && f.names[p.shipped.tag] == file {
+			whole = append(whole, p.box(p.body))
+		}
+	}
+	switch {
+	case len(sure) > 0:
+		return sure
+	case len(last) > 0:
+		return last // the line ends a paragraph
+	}
+	return whole // a frame whose text came from another file, as a fragile one's does
+}
+
+func (p *page) box(n *node) Box {
+	round := func(v float64) float64 { return math.Round(v*100) / 100 }
+	return Box{p.number, round(n.left), round(n.top), round(n.right - n.left), round(n.bottom - n.top)}
+}
+
+// usesOf lists where a file's lines have records, by line and then by sheet.
+func (f *File) usesOf(file string) []use {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if uses, ok := f.uses[file]; ok {
+		return uses
+	}
+	var tags []int
+	opened := math.MaxInt
+	for tag, name := range f.names {
+		if name == file {
+			tags, opened = append(tags, tag), min(opened, f.opened[tag])
+		}
+	}
+	var uses []use
+	for i, s := range f.sheets {
+		if s.end <= opened {
+			continue
+		}
+		for record := range bytes.Lines(s.data) {
+			r := fields{record[1:]}
+			if !isRecord(record[0]) || !slices.Contains(tags, r.number()) {
+				continue
+			}
+			if u := (use{r.digits(), i}); u.line > 0 && (len(uses) == 0 || uses[len(uses)-1] != u) {
+				uses = append(uses, u)
+			}
+		}
+	}
+	slices.SortFunc(uses, func(a, b use) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.sheet, b.sheet)) })
+	uses = slices.Compact(uses)
+	if len(tags) > 0 {
+		f.uses[file] = uses
+	}
+	return uses
+}
