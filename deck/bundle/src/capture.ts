@@ -1,0 +1,177 @@
+// The page in which Galley captures slides. Go calls the functions of
+// window.galley; their arguments and results are mirrored in deck/page.go.
+import * as clock from "./clock";
+import { fitAll } from "./fit";
+import { type Inspection, inspect } from "./inspect";
+import { finished, MarkupStage } from "./markup";
+import { awaitAssets, freeze, sourceOf, type Use } from "./settle";
+import { addStyle, container, type Stage, setSize } from "./stage";
+import { type MathError, typeset } from "./typeset";
+
+interface Markup {
+  /** Left out when the page has this style already. */
+  css?: string;
+  slides: { html: string; definitions?: string[] }[];
+  width: number;
+  height: number;
+  math: string;
+  scripted: boolean;
+}
+
+interface ScriptError {
+  message: string;
+  stack: string;
+}
+
+interface View extends Inspection {
+  steps: number;
+  uses: Use[];
+  errors: ScriptError[];
+  mathErrors: MathError[];
+  /** Addresses that the content policy kept the deck from, such as WebSockets. */
+  refused: { url: string; at: string }[];
+}
+
+let stage: Stage | undefined;
+let scripted = false;
+let sheet: HTMLStyleElement | undefined;
+let mathErrors: MathError[][] = [];
+let shown: { page: number; slide: Element } | undefined;
+let errors: ScriptError[] = [];
+let refused: View["refused"] = [];
+/** How many of `errors` and `refused` arose while the deck loaded, and so hold for every page. */
+let fromLoad = { errors: 0, refused: 0 };
+
+function describe(error: unknown): ScriptError {
+  return { message: String(error).slice(0, 500), stack: error instanceof Error ? (error.stack ?? "") : "" };
+}
+
+function record(error: unknown): void {
+  const maxErrors = 20;
+  if (errors.length < maxErrors) errors.push(describe(error));
+}
+
+/** Gives the deck's scripts a clean, repeatable world. */
+function admitScripts(date: number): void {
+  scripted = true;
+  clock.install(date);
+  clock.rewind();
+  addEventListener("error", (event) => record(event.error ?? event.message));
+  addEventListener("unhandledrejection", (event) => record(event.reason));
+  addEventListener("securitypolicyviolation", ({ blockedURI, target }) => {
+    const maxRefused = 20;
+    if (refused.length < maxRefused) refused.push({ url: blockedURI, at: target instanceof Element ? sourceOf(target) : "" });
+  });
+}
+
+async function setStyle(css: string): Promise<void> {
+  sheet?.remove();
+  sheet = addStyle(css);
+  if (css.startsWith("@import")) await finished(sheet);
+}
+
+async function settle(slide: Element): Promise<Use[]> {
+  if (scripted) {
+    await clock.nextTask();
+    await clock.wind();
+  }
+  freeze(slide);
+  const uses = await awaitAssets(slide);
+  if (scripted) await clock.nextTask(); // for what the deck does once a picture has loaded
+  // The room that a fitted element has may depend on its size, so twice.
+  fitAll(slide);
+  fitAll(slide);
+  freeze(slide);
+  return uses;
+}
+
+function current(): Stage {
+  if (!stage) throw new Error("no deck is loaded");
+  return stage;
+}
+
+const galley = {
+  /** Makes relative addresses resolve from the deck's folder. */
+  moveTo(address: string): void {
+    history.replaceState(null, "", address);
+  },
+
+  /** Loads a font that is declared but perhaps unused, so that a missing one is always found. */
+  async loadFonts(): Promise<void> {
+    const own = [...document.fonts].filter((face) => !face.family.includes("KaTeX_"));
+    await Promise.allSettled(own.map((face) => face.load()));
+  },
+
+  async loadMarkup(deck: Markup, date: number): Promise<void> {
+    if (deck.css !== undefined) await setStyle(deck.css);
+    const html = deck.slides.map((slide) => slide.html);
+    setSize(deck);
+    if (deck.scripted) admitScripts(date);
+    const markup = new MarkupStage(html, deck.width, deck.height);
+    stage = markup;
+    shown = undefined;
+    mathErrors = [];
+    for (const [i, slide] of markup.slides.entries()) {
+      mathErrors.push(await typeset(slide, deck.math, deck.slides[i]?.definitions ?? []));
+    }
+    if (deck.scripted) await markup.runScripts();
+    fromLoad = { errors: errors.length, refused: refused.length };
+  },
+
+  /** Loads what every Open Slide deck needs, before there is a deck. */
+  async prepareOpenSlide(css: string): Promise<void> {
+    addStyle(css);
+    const script = Object.assign(document.createElement("script"), { src: "/galley/react.js" });
+    document.head.append(script);
+    await Promise.all([finished(script), document.fonts.load('16px "Geist Variable"')]);
+  },
+
+  async loadOpenSlide(address: string, css: string, date: number) {
+    if (css) await setStyle(css);
+    admitScripts(date);
+    try {
+      await import(address);
+    } catch (error) {
+      return { error: describe(error) };
+    }
+    const { title = "", pages = [], stage: loaded } = window.galleyDeck ?? {};
+    stage = loaded;
+    setSize(current());
+    await clock.nextTask();
+    fromLoad = { errors: errors.length, refused: refused.length };
+    return { title, pages };
+  },
+
+  /** Shows a page; a negative step means all. */
+  async show(page: number, step: number): Promise<View> {
+    errors = errors.slice(0, fromLoad.errors);
+    refused = refused.slice(0, fromLoad.refused);
+    if (scripted) clock.rewind();
+    shown = { page, slide: current().show(page, step < 0 ? Infinity : step) };
+    return galley.look();
+  },
+
+  /** Settles and measures the page on show. */
+  async look(): Promise<View> {
+    if (!shown) throw new Error("no page is shown");
+    const uses = await settle(shown.slide);
+    const inspection = inspect(shown.slide, current().width);
+    return { ...inspection, steps: current().steps(), uses, errors, refused, mathErrors: mathErrors[shown.page] ?? [] };
+  },
+
+  /** Lays every page out for printing. */
+  async showAll(): Promise<void> {
+    const { width, height } = current();
+    document.documentElement.classList.add("galley-print");
+    addStyle(`@page { size: ${width}px ${height}px; margin: 0 }`);
+    current().showAll();
+    await settle(container());
+  },
+
+  /** The slides with their formulas, code and emoji set. */
+  markup(): string[] {
+    return [...container().children].map((slide) => slide.outerHTML);
+  },
+};
+
+Object.defineProperty(window, "galley", { value: Object.freeze(galley) });

@@ -1,0 +1,118 @@
+// Presents an exported deck: keys, clicks and swipes move through its steps and
+// pages, and the address keeps the page.
+import { Embedded } from "./embedded";
+import { fitAll } from "./fit";
+import { MarkupStage } from "./markup";
+import { addStyle, container, element, type Stage, setSize } from "./stage";
+
+/** Mirrors the type presentation in deck/present.go. */
+interface Presentation {
+  css: string;
+  slides?: string[];
+  /** An Open Slide deck: React, then the deck itself as a module. */
+  scripts?: [string, string];
+  width: number;
+  height: number;
+  notes: string[];
+  base: string;
+  assets: Record<string, string>;
+}
+
+const deck: Presentation = JSON.parse(element("galley-presentation").textContent ?? "");
+const embedded = new Embedded(deck.assets, deck.base);
+
+async function open(): Promise<Stage> {
+  embedded.watch();
+  addStyle(embedded.css(deck.css));
+  setSize(deck);
+  if (!deck.scripts) {
+    const stage = new MarkupStage(deck.slides ?? [], deck.width, deck.height);
+    embedded.mend(container());
+    await stage.runScripts();
+    return stage;
+  }
+  const [react, module] = deck.scripts;
+  const mounted = new Promise((resolve) => addEventListener("galleydeck", resolve));
+  document.head.append(Object.assign(document.createElement("script"), { textContent: react }));
+  document.head.append(Object.assign(document.createElement("script"), { type: "module", textContent: module }));
+  await mounted;
+  if (!window.galleyDeck) throw new Error("the deck did not load");
+  return window.galleyDeck.stage;
+}
+
+function present(stage: Stage): void {
+  const position = element("galley-position");
+  const notes = element("galley-notes");
+  let page = 0;
+  let step = 0;
+  let slide: Element;
+
+  function go(toPage: number, toStep: number): void {
+    page = Math.max(0, Math.min(toPage, stage.count - 1));
+    slide = stage.show(page, toStep, true);
+    step = Math.min(toStep, stage.steps());
+    position.textContent = `${page + 1} / ${stage.count}`;
+    notes.textContent = deck.notes[page] || "No notes for this page.";
+    try {
+      history.replaceState(null, "", `#${page + 1}`);
+    } catch {
+      // A sandboxed frame may not change its address.
+    }
+  }
+  const forward = () => (step < stage.steps() ? go(page, step + 1) : page + 1 < stage.count && go(page + 1, 0));
+  const back = () => (step > 0 ? go(page, step - 1) : page > 0 && go(page - 1, Infinity));
+  const goToAnchor = (anchor: string) => {
+    const holder = document.getElementById(anchor)?.closest("#galley-slides > *");
+    go(holder ? [...container().children].indexOf(holder) : (Number.parseInt(anchor, 10) || 1) - 1, 0);
+  };
+
+  const keys: Record<string, () => unknown> = {
+    ArrowRight: forward,
+    ArrowDown: forward,
+    PageDown: forward,
+    " ": forward,
+    ArrowLeft: back,
+    ArrowUp: back,
+    PageUp: back,
+    Backspace: back,
+    Home: () => go(0, 0),
+    End: () => go(stage.count - 1, Infinity),
+    n: () => notes.toggleAttribute("hidden"),
+    f: () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen()),
+  };
+  const within = (event: Event, selector: string) => (event.target instanceof Element ? event.target.closest(selector) : null);
+  addEventListener("keydown", (event) => {
+    const act = keys[event.key];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey || within(event, "input, textarea, select")) return;
+    event.preventDefault();
+    act();
+  });
+  addEventListener("click", (event) => {
+    const anchor = within(event, 'a[href^="#"]')?.getAttribute("href");
+    if (anchor) {
+      event.preventDefault();
+      goToAnchor(anchor.slice(1));
+    } else if (!within(event, "a, button, input, textarea, select, label, summary, video, audio, aside") && !String(getSelection())) {
+      (event.clientX < innerWidth / 4 ? back : forward)();
+    }
+  });
+  let touchedAt = 0;
+  addEventListener("touchstart", (event) => {
+    touchedAt = event.touches[0]?.clientX ?? 0;
+  });
+  addEventListener("touchend", (event) => {
+    const swipe = (event.changedTouches[0]?.clientX ?? touchedAt) - touchedAt;
+    if (Math.abs(swipe) > 50) (swipe < 0 ? forward : back)();
+  });
+  let fading = 0;
+  addEventListener("mousemove", () => {
+    position.classList.add("shown");
+    clearTimeout(fading);
+    fading = setTimeout(() => position.classList.remove("shown"), 1500);
+  });
+  addEventListener("hashchange", () => goToAnchor(location.hash.slice(1)));
+  document.fonts.addEventListener("loadingdone", () => fitAll(slide));
+  goToAnchor(location.hash.slice(1));
+}
+
+open().then(present);

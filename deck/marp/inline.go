@@ -1,0 +1,135 @@
+package marp
+
+import (
+	"bufio"
+	"bytes"
+	"html"
+	"strings"
+
+	emojiast "github.com/yuin/goldmark-emoji/ast"
+	"github.com/yuin/goldmark/ast"
+	tables "github.com/yuin/goldmark/extension/ast"
+	markup "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/util"
+)
+
+func (c *content) inline(node ast.Node) {
+	switch n := node.(type) {
+	case *ast.Text:
+		c.out.WriteString(html.EscapeString(c.text(n)))
+		if n.SoftLineBreak() || n.HardLineBreak() {
+			c.out.WriteString("<br>\n")
+		}
+	case *ast.String, *emojiast.Emoji:
+		c.out.WriteString(html.EscapeString(c.plainText(n)))
+	case *ast.CodeSpan:
+		c.out.WriteString("<code>" + html.EscapeString(c.plainText(n)) + "</code>")
+	case *ast.Emphasis:
+		c.wrap([]string{"em", "strong"}[n.Level-1], "", n)
+	case *tables.Strikethrough:
+		c.wrap("s", "", n)
+	case *ast.Link:
+		c.wrap("a", attributes("").with("href", address(n.Destination)).withSome("title", unescape(n.Title)), n)
+	case *ast.AutoLink:
+		target := n.URL(c.source)
+		if n.AutoLinkType == ast.AutoLinkEmail && !bytes.HasPrefix(target, []byte("mailto:")) {
+			target = append([]byte("mailto:"), target...)
+		}
+		c.out.WriteString("<a" + string(attributes("").with("href", address(target))) + ">" + html.EscapeString(string(n.Label(c.source))) + "</a>")
+	case *ast.Image:
+		c.image(n)
+	case *ast.RawHTML:
+		c.writeHTML(rawHTML(n, c.source), c.line(n))
+	case *inlineMath:
+		c.formula(n.tex, c.placed(n))
+	}
+}
+
+func (c *content) picture(n *ast.Image) picture {
+	p := readPicture(address(n.Destination), c.plainText(n))
+	p.line = c.line(n)
+	return p
+}
+
+func (c *content) image(n *ast.Image) {
+	p := c.picture(n)
+	if p.background {
+		c.backgrounds = append(c.backgrounds, p)
+		return
+	}
+	attrs := c.placed(n).with("src", p.url).with("alt", p.alt).withSome("title", unescape(n.Title))
+	c.out.WriteString("<img" + string(attrs.withSome("style", string(p.inlineStyle()))) + ">")
+}
+
+// address makes a link's destination a URL, or "" if it would run code.
+func address(destination []byte) string {
+	url := util.URLEscape(destination, true)
+	if markup.IsDangerousURL(url) && !bytes.HasPrefix(url, []byte("file:")) {
+		return ""
+	}
+	return string(url)
+}
+
+// unescape resolves Markdown's backslashes and character references.
+func unescape(text []byte) string {
+	if !bytes.ContainsAny(text, `\&`) {
+		return string(text)
+	}
+	var escaped bytes.Buffer
+	buffer := bufio.NewWriterSize(&escaped, len(text))
+	markup.DefaultWriter.Write(buffer, text)
+	_ = buffer.Flush() // a bytes.Buffer does not fail
+	return html.UnescapeString(escaped.String())
+}
+
+func (c *content) text(n *ast.Text) string {
+	if n.IsRaw() {
+		return strings.ReplaceAll(string(n.Value(c.source)), "\n", " ")
+	}
+	return unescape(n.Value(c.source))
+}
+
+// plainText gives the words of an inline node or a heading, without markup.
+func (c *content) plainText(root ast.Node) string {
+	var out strings.Builder
+	for child := range descendants(root) {
+		switch n := child.(type) {
+		case *ast.Text:
+			if out.WriteString(c.text(n)); n.SoftLineBreak() {
+				out.WriteByte(' ')
+			}
+		case *ast.String:
+			out.Write(n.Value)
+		case *emojiast.Emoji:
+			if n.Value.IsUnicode() {
+				out.WriteString(string(n.Value.Unicode))
+			} else {
+				out.WriteString(":" + string(n.ShortName) + ":")
+			}
+		case *inlineMath:
+			out.WriteString(n.tex)
+		case *ast.AutoLink:
+			out.Write(n.Label(c.source))
+		case *ast.RawHTML:
+			if strings.HasPrefix(rawHTML(n, c.source), "<br") {
+				out.WriteByte(' ')
+			}
+		}
+	}
+	return out.String()
+}
+
+// descendants yields root and the nodes below it, but not the keywords of pictures among them.
+func descendants(root ast.Node) func(yield func(ast.Node) bool) {
+	return func(yield func(ast.Node) bool) {
+		_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+			switch {
+			case entering && node != root && node.Kind() == ast.KindImage:
+				return ast.WalkSkipChildren, nil
+			case entering && !yield(node):
+				return ast.WalkStop, nil
+			}
+			return ast.WalkContinue, nil
+		})
+	}
+}

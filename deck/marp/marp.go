@@ -1,0 +1,221 @@
+// Package marp turns Markdown in Marp's syntax into the elements and the style
+// sheet that Marp itself would give a browser, so that slides and themes lay
+// out the same. It reads no files: themes come through a function. Formulas,
+// code colours and emoji are left to the page's scripts.
+package marp
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+
+	"galley/internal/diag"
+)
+
+const (
+	// MaxBytes bounds a deck. A long one has 50 KiB; the rest is room for
+	// pictures written into the text.
+	MaxBytes = 8 << 20
+	// MaxSlides bounds a deck. A whole course has a few hundred.
+	MaxSlides = 2000
+	// maxNesting bounds quotes, lists and CSS blocks within each other. Slides
+	// use four or five levels.
+	maxNesting = 100
+)
+
+// The codes of the notices that this package gives.
+const (
+	CodeMissingTheme     = "missing_theme"
+	CodeInvalidDirective = "invalid_directive"
+	CodeInvalidStyle     = "invalid_style"
+	CodeHTMLLeftOut      = "html_left_out"
+	CodeMathError        = "math_error"
+)
+
+// Deck is a rendered deck.
+type Deck struct {
+	Title string
+	// Width and Height are a slide's size in CSS pixels.
+	Width, Height float64
+	CSS           string
+	// Fetches is the part of CSS that loads fonts and other sheets.
+	Fetches string
+	// Math is "mathjax" or "katex".
+	Math string
+	// Scripted says that the deck's own HTML may run code or affect other slides.
+	Scripted bool
+	Slides   []Slide
+	// Addresses are those that the style sheets name.
+	Addresses []Address
+	Notices   []Notice
+}
+
+// Slide is one slide.
+type Slide struct {
+	// HTML is one svg element. The elements in it have their source line in data-line.
+	HTML         string
+	Line         int
+	Title, Notes string
+	Steps        int
+	// Definitions are the formulas on earlier slides that define macros.
+	Definitions []string
+}
+
+// Address is a URL as a style sheet has it.
+type Address struct {
+	URL, File string
+	Line      int
+}
+
+// Notice is a fault found while rendering. Page is 0 if it concerns the whole deck.
+type Notice struct {
+	diag.Diagnostic
+	Page int
+}
+
+// Themes finds a theme by the name in its @theme comment.
+type Themes func(name string) (file, css string, found bool)
+
+// rendering is the state of one call of Render.
+type rendering struct {
+	file   string
+	source []byte
+	// lineStarts holds the offset in source of each line; the first is line firstLine.
+	lineStarts []int
+	firstLine  int
+
+	deck    *Deck
+	globals directives
+	page    int // the slide at hand, from 1
+	scaling string
+	hasMath bool
+	macros  []string
+}
+
+// Render renders a deck. text is UTF-8 with plain newlines; file names it in notices.
+func Render(file, text string, themes Themes) (*Deck, error) {
+	if err := checkSize(file, text); err != nil {
+		return nil, err
+	}
+	front, body := cutFrontMatter(text)
+	r := &rendering{
+		file: file, source: []byte(body), deck: &Deck{}, globals: directives{},
+		firstLine: 1 + strings.Count(text[:len(text)-len(body)], "\n"), lineStarts: []int{0},
+	}
+	for i, b := range r.source {
+		if b == '\n' {
+			r.lineStarts = append(r.lineStarts, i+1)
+		}
+	}
+	opening, err := parseDirectives(front, 2)
+	if err != nil {
+		r.notice(diag.SeverityWarning, CodeInvalidDirective, 1, "Put quotes round values that hold special characters.",
+			"the front matter is ignored, since it is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+
+	document := parse(r.source)
+	r.globals.takeGlobals(opening)
+	r.readComments(document)
+	slides := r.split(document)
+	if len(slides) > MaxSlides {
+		return nil, diag.Errorf(diag.CodeTooLarge, "%s has %d slides, over the limit of %d; split it", file, len(slides), MaxSlides)
+	}
+
+	theme := r.loadTheme(themes)
+	r.deck.Math = "mathjax"
+	if r.globals["math"].text == "katex" {
+		r.deck.Math = "katex"
+	}
+	r.applyDirectives(slides, opening)
+	for i, s := range slides {
+		r.page = i + 1
+		r.deck.Slides = append(r.deck.Slides, r.renderSlide(s))
+	}
+	r.page = 0
+	r.packStyles(theme, slides)
+	if r.deck.Title = r.globals["title"].text; r.deck.Title == "" {
+		r.deck.Title = r.deck.Slides[0].Title
+	}
+	return r.deck, nil
+}
+
+// Declares reports whether text calls itself a Marp deck, by "marp: true".
+func Declares(text string) bool {
+	front, _ := cutFrontMatter(text)
+	opening, _ := parseDirectives(front, 2)
+	return opening["marp"].text == "true"
+}
+
+func checkSize(file, text string) error {
+	if len(text) > MaxBytes {
+		return diag.Errorf(diag.CodeTooLarge, "%s is over the limit of %d MiB for a deck; keep its pictures in files of their own", file, MaxBytes>>20)
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		markers := line[:len(line)-len(strings.TrimLeft(line, "> \t-+*0123456789.)"))]
+		depth := strings.Count(markers, ">") + strings.Count(markers, ". ") + strings.Count(markers, ") ")
+		if len(markers)+1 < len(line) { // else it may be a ruler
+			depth += strings.Count(markers, "- ") + strings.Count(markers, "* ") + strings.Count(markers, "+ ")
+		}
+		if depth > maxNesting {
+			return diag.Errorf(diag.CodeTooLarge, "%s:%d: quotes and lists are nested past the limit of %d", file, number, maxNesting)
+		}
+	}
+	return nil
+}
+
+// cutFrontMatter splits off the block between two rulers that opens a deck.
+func cutFrontMatter(text string) (front, body string) {
+	isRuler := func(line string) bool {
+		line = strings.TrimRight(line, " \t\n")
+		return len(line) >= 3 && strings.Trim(line, "-") == ""
+	}
+	first, rest, _ := strings.Cut(text, "\n")
+	if !isRuler(first) {
+		return "", text
+	}
+	length := 0
+	for line := range strings.Lines(rest) {
+		if isRuler(line) {
+			return rest[:length], rest[length+len(line):]
+		}
+		length += len(line)
+	}
+	return rest, ""
+}
+
+// lineAt gives the line of the deck that holds an offset in its body.
+func (r *rendering) lineAt(offset int) int {
+	return r.firstLine + sort.SearchInts(r.lineStarts, offset+1) - 1
+}
+
+func (r *rendering) lineOf(node ast.Node) int {
+	for ; node != nil; node = node.Parent() {
+		if node.Type() == ast.TypeBlock && node.Kind() != ast.KindFencedCodeBlock && node.Lines().Len() > 0 {
+			return r.lineAt(node.Lines().At(0).Start)
+		}
+		if node.Pos() >= 0 {
+			return r.lineAt(node.Pos())
+		}
+	}
+	return r.firstLine
+}
+
+func (r *rendering) notice(severity diag.Severity, code string, line int, hint, format string, args ...any) {
+	r.noticeIn(r.file, severity, code, line, hint, fmt.Sprintf(format, args...))
+}
+
+func (r *rendering) noticeIn(file string, severity diag.Severity, code string, line int, hint, message string) {
+	// One of a kind for each slide says enough.
+	for i := len(r.deck.Notices) - 1; i >= 0 && r.deck.Notices[i].Page == r.page; i-- {
+		if r.deck.Notices[i].Message == message {
+			return
+		}
+	}
+	r.deck.Notices = append(r.deck.Notices, Notice{Page: r.page, Diagnostic: diag.Diagnostic{
+		Severity: severity, Code: code, Message: message, File: file, Line: line, Hint: hint,
+	}})
+}

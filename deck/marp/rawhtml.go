@@ -1,0 +1,149 @@
+package marp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"galley/internal/diag"
+)
+
+const htmlHint = "Marp does the same unless it is run with --html. If you run it so, add `html: true` to the front matter."
+
+// plainElements are allowed with only the attributes that every element may have.
+const plainElements = " abbr address article aside b bdi bdo big br caption center cite code dd div dl dt em figcaption figure" +
+	" h1 h2 h3 h4 h5 h6 hr i kbd mark nav p picture pre rp rt ruby s section small span strike strong sub summary sup u ul wbr "
+
+// allowedAttributes gives the attributes that Marp keeps on an element, and
+// whether it keeps the element at all.
+func allowedAttributes(element string) (names []string, allowed bool) {
+	own := ""
+	switch element {
+	case "a":
+		own = "href name rel target"
+	case "audio":
+		own = "autoplay controls loop muted preload src"
+	case "video":
+		own = "autoplay controls loop muted preload src playsinline poster height width"
+	case "source":
+		own = "height media sizes src srcset type width"
+	case "img":
+		own = "align alt decoding height loading src srcset width"
+	case "blockquote", "q":
+		own = "cite"
+	case "del", "ins":
+		own = "cite datetime"
+	case "time":
+		own = "datetime"
+	case "details":
+		own = "open"
+	case "ol":
+		own = "reversed start type"
+	case "li":
+		own = "type value"
+	case "table":
+		own = "align valign width border"
+	case "thead", "tbody", "tfoot":
+		own = "align valign"
+	case "col", "colgroup":
+		own = "align valign span width"
+	case "tr":
+		own = "align valign rowspan"
+	case "td", "th":
+		own = "align valign width rowspan colspan"
+	default:
+		if !strings.Contains(plainElements, " "+element+" ") {
+			return nil, false
+		}
+	}
+	return strings.Fields("class dir lang title " + own), true
+}
+
+// runsCode reports whether an attribute's value is an address that is a program.
+func runsCode(attribute html.Attribute) bool {
+	compact := strings.ToLower(strings.Map(func(r rune) rune {
+		if r <= ' ' {
+			return -1
+		}
+		return r
+	}, attribute.Val))
+	scheme, rest, _ := strings.Cut(compact, ":")
+	isAddress := slices.Contains([]string{"href", "src", "srcset", "poster", "cite"}, attribute.Key)
+	return isAddress && (scheme == "javascript" || scheme == "vbscript" || scheme == "data" && attribute.Key == "href" && !strings.HasPrefix(rest, "image/"))
+}
+
+// writeHTML writes the deck's own HTML, which starts on the given line. Unless
+// the deck asks for all of it, tags that Marp does not allow become text.
+func (c *content) writeHTML(raw string, line int) {
+	everything := c.globals["html"].text == "true"
+	asText := strings.NewReplacer("<", "&lt;", ">", "&gt;")
+	tokens := html.NewTokenizer(strings.NewReader(raw))
+	for {
+		kind := tokens.Next()
+		text := string(tokens.Raw())
+		switch {
+		case kind == html.ErrorToken:
+			c.out.WriteString(asText.Replace(text))
+			return
+		case kind == html.CommentToken:
+		case kind == html.TextToken && everything:
+			c.out.WriteString(text)
+		case kind == html.TextToken || kind == html.DoctypeToken:
+			c.out.WriteString(asText.Replace(text))
+		case everything:
+			c.writeAnyTag(tokens.Token(), text, line)
+		case !c.writeAllowedTag(tokens.Token(), line):
+			tokens.NextIsNotRawText()
+			c.out.WriteString(asText.Replace(text))
+		}
+		if c.marginLine == 0 {
+			line += strings.Count(text, "\n")
+		}
+	}
+}
+
+func (c *content) writeAnyTag(tag html.Token, text string, line int) {
+	switch tag.DataAtom {
+	case atom.Script, atom.Iframe, atom.Object, atom.Embed, atom.Link, atom.Style, atom.Meta, atom.Base:
+		c.deck.Scripted = true
+	default:
+	}
+	for _, attribute := range tag.Attr {
+		c.deck.Scripted = c.deck.Scripted || strings.HasPrefix(attribute.Key, "on")
+		if attribute.Key == "data-marpit-fragment" {
+			c.steps++
+		}
+	}
+	if tag.Type != html.EndTagToken {
+		afterName := strings.IndexAny(text, " \t\n\f/>")
+		text = text[:afterName] + ` data-line="` + strconv.Itoa(line) + `"` + text[afterName:]
+	}
+	c.out.WriteString(text)
+}
+
+// writeAllowedTag writes a tag without the attributes that Marp drops, or
+// reports that the tag is not allowed.
+func (c *content) writeAllowedTag(tag html.Token, line int) bool {
+	names, allowed := allowedAttributes(tag.Data)
+	if !allowed {
+		// <T> or <your name> is meant as text.
+		if tag.DataAtom != 0 && len(tag.Attr) > 0 || tag.DataAtom == atom.Script || tag.DataAtom == atom.Style {
+			c.notice(diag.SeverityWarning, CodeHTMLLeftOut, line, htmlHint, "<%s> is shown as text", tag.Data)
+		}
+		return false
+	}
+	tag.Attr = slices.DeleteFunc(tag.Attr, func(attribute html.Attribute) bool {
+		if attribute.Key == "style" {
+			c.notice(diag.SeverityInfo, CodeHTMLLeftOut, line, htmlHint, "style attributes are ignored")
+		}
+		return !slices.Contains(names, attribute.Key) || runsCode(attribute)
+	})
+	if tag.Type != html.EndTagToken {
+		tag.Attr = append(tag.Attr, html.Attribute{Key: "data-line", Val: strconv.Itoa(line)})
+	}
+	c.out.WriteString(tag.String())
+	return true
+}

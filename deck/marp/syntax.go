@@ -1,0 +1,147 @@
+package marp
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	emoji "github.com/yuin/goldmark-emoji"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// markdown parses CommonMark with what Marp adds: tables, ~~strikes~~, bare
+// addresses that have a scheme, emoji names and maths.
+var markdown = sync.OnceValue(func() parser.Parser {
+	never := regexp.MustCompile(`^\b\B`)
+	return parser.NewParser(
+		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(displayMathParser{}, 850))...),
+		parser.WithInlineParsers(append(parser.DefaultInlineParsers(),
+			util.Prioritized(inlineMathParser{}, 50),
+			util.Prioritized(doubleTilde{extension.NewStrikethroughParser()}, 500),
+			util.Prioritized(emoji.NewParser(), 900),
+			util.Prioritized(extension.NewLinkifyParser(extension.WithLinkifyWWWRegexp(never)), 999),
+		)...),
+		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(),
+			util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+	)
+})
+
+func parse(source []byte) ast.Node { return markdown().Parse(text.NewReader(source)) }
+
+// walk calls visit for node and each node below it, in the order of the text.
+func walk(node ast.Node, visit func(ast.Node)) {
+	visit(node)
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		walk(child, visit)
+	}
+}
+
+// doubleTilde keeps a single tilde, as in "~5 ms", from striking text out.
+type doubleTilde struct{ parser.InlineParser }
+
+func (d doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+		return nil
+	}
+	return d.InlineParser.Parse(parent, block, pc)
+}
+
+var (
+	kindInlineMath  = ast.NewNodeKind("InlineMath")
+	kindDisplayMath = ast.NewNodeKind("DisplayMath")
+)
+
+type inlineMath struct {
+	ast.BaseInline
+	tex string
+}
+
+func (*inlineMath) Kind() ast.NodeKind              { return kindInlineMath }
+func (n *inlineMath) Dump(source []byte, level int) { ast.DumpHelper(n, source, level, nil, nil) }
+
+type displayMath struct {
+	ast.BaseBlock
+	tex    []byte
+	closed bool
+}
+
+func (*displayMath) Kind() ast.NodeKind              { return kindDisplayMath }
+func (*displayMath) IsRaw() bool                     { return true }
+func (n *displayMath) Dump(source []byte, level int) { ast.DumpHelper(n, source, level, nil, nil) }
+
+// inlineMathParser reads $x$. As in Pandoc, no space may follow the first
+// dollar or precede the second, and no digit may follow it: "$5 or $6" is text.
+type inlineMathParser struct{}
+
+func (inlineMathParser) Trigger() []byte { return []byte{'$'} }
+
+func (inlineMathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, segment := block.PeekLine()
+	if len(line) < 2 || line[1] == ' ' || line[1] == '\t' {
+		return nil
+	}
+	if line[1] == '$' {
+		block.Advance(2)
+		return ast.NewTextSegment(segment.WithStop(segment.Start + 2))
+	}
+	block.Advance(1)
+	var tex []byte
+	for line, _ = block.PeekLine(); line != nil; line, _ = block.PeekLine() {
+		for i := 0; i < len(line); i++ {
+			if line[i] == '\\' {
+				i++
+			} else if line[i] == '$' {
+				tex = append(tex, line[:i]...)
+				if last := tex[len(tex)-1]; last == ' ' || last == '\t' || i+1 < len(line) && util.IsNumeric(line[i+1]) {
+					return nil
+				}
+				block.Advance(i + 1)
+				return &inlineMath{tex: string(tex)}
+			}
+		}
+		tex = append(tex, line...)
+		block.AdvanceLine()
+	}
+	return nil
+}
+
+// displayMathParser reads from a line that starts with $$ to one that ends with it.
+type displayMathParser struct{}
+
+func (displayMathParser) Trigger() []byte                             { return []byte{'$'} }
+func (displayMathParser) CanInterruptParagraph() bool                 { return true }
+func (displayMathParser) CanAcceptIndentedLine() bool                 { return false }
+func (displayMathParser) Close(ast.Node, text.Reader, parser.Context) {}
+
+func (displayMathParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	rest, ok := bytes.CutPrefix(util.TrimLeftSpace(line), []byte("$$"))
+	if !ok {
+		return nil, parser.NoChildren
+	}
+	node := &displayMath{}
+	node.take(rest)
+	reader.AdvanceToEOL()
+	return node, parser.NoChildren
+}
+
+func (displayMathParser) Continue(node ast.Node, reader text.Reader, _ parser.Context) parser.State {
+	formula, ok := node.(*displayMath)
+	if !ok || formula.closed {
+		return parser.Close
+	}
+	line, _ := reader.PeekLine()
+	formula.take(line)
+	reader.AdvanceToEOL()
+	return parser.Continue | parser.NoChildren
+}
+
+func (n *displayMath) take(line []byte) {
+	line, n.closed = bytes.CutSuffix(util.TrimRightSpace(line), []byte("$$"))
+	n.tex = append(append(n.tex, line...), '\n')
+}

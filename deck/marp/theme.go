@@ -1,0 +1,229 @@
+package marp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	esbuild "github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2/css"
+
+	"galley/deck/bundle"
+	"galley/internal/diag"
+)
+
+// maxThemes bounds the themes that one theme imports, directly or not.
+const maxThemes = 100
+
+// theme is a theme with those it imports written into it.
+type theme struct {
+	statements []statement
+	// comments holds the "@name value" lines of its comments, a theme's own after those it imports.
+	comments [][2]string
+	loaded   int
+}
+
+// ThemeName gives the name that a style sheet has as a theme, or "".
+func ThemeName(sheet string) string {
+	if !strings.Contains(sheet, "@theme") {
+		return ""
+	}
+	return (&theme{comments: metadata(lex(sheet, 1))}).last("theme")
+}
+
+func metadata(all tokens) (found [][2]string) {
+	for _, t := range all {
+		if t.kind != css.CommentToken {
+			continue
+		}
+		for line := range strings.Lines(strings.TrimSuffix(t.text[len("/*"):], "*/")) {
+			words := strings.Fields(strings.TrimLeft(line, "*! \t"))
+			if len(words) >= 2 && words[0][0] == '@' {
+				found = append(found, [2]string{words[0][1:], strings.Join(words[1:], " ")})
+			}
+		}
+	}
+	return found
+}
+
+func (t *theme) last(name string) (value string) {
+	for _, comment := range t.comments {
+		if comment[0] == name {
+			value = comment[1]
+		}
+	}
+	return value
+}
+
+// findTheme looks among Marp's three themes, and then the project's. file is "" for the former.
+func findTheme(name string, themes Themes) (file, sheet string, found bool) {
+	if name == "default" || name == "gaia" || name == "uncover" {
+		return "", bundle.Text("themes/" + name + ".css"), true
+	}
+	return themes(name)
+}
+
+func (r *rendering) missingTheme(name, file string, line int, consequence string) {
+	r.noticeIn(file, diag.SeverityWarning, CodeMissingTheme, line,
+		fmt.Sprintf("Add a CSS file with the comment /* @theme %s */ to the project. If it lies above the project's folder, pass --project or --allow-read.", name),
+		fmt.Sprintf("the theme %q was not found%s", name, consequence))
+}
+
+// loadTheme reads the deck's theme, and sets the slides' size by it.
+func (r *rendering) loadTheme(themes Themes) *theme {
+	named := r.globals["theme"]
+	name := cmp.Or(named.text, "default")
+	file, sheet, found := findTheme(name, themes)
+	if !found {
+		r.missingTheme(name, r.file, named.line, ", so the default theme is used")
+		delete(r.globals, "theme")
+		file, sheet, _ = findTheme("default", themes)
+	}
+	t := &theme{}
+	t.statements = r.readTheme(t, file, sheet, themes, []string{name})
+	r.scaling = t.last("auto-scaling")
+	r.setSize(t)
+	return t
+}
+
+// readTheme parses a theme, and replaces its imports of other themes by their content.
+func (r *rendering) readTheme(t *theme, file, sheet string, themes Themes, importers []string) []statement {
+	t.loaded++
+	all := lex(sheet, 1)
+	var first, rest []statement
+	for _, s := range r.parseSheet(file, sheet, all) {
+		name, isImport := importedName(s)
+		if !isImport {
+			rest = append(rest, s)
+			continue
+		}
+		innerFile, inner, found := findTheme(name, themes)
+		switch {
+		case !found && strings.Contains(name, "."):
+			rest = append(rest, s) // a plain style sheet
+		case !found:
+			r.missingTheme(name, file, s.head[0].line, "")
+		case slices.Contains(importers, name) || t.loaded >= maxThemes:
+			r.noticeIn(file, diag.SeverityWarning, CodeInvalidStyle, s.head[0].line, "Remove this import.",
+				fmt.Sprintf("the theme %q imports itself, or is past the limit of %d imported themes", name, maxThemes))
+		case s.name() == "@import-theme":
+			first = append(first, r.readTheme(t, innerFile, inner, themes, append(slices.Clip(importers), name))...)
+		default:
+			rest = append(rest, r.readTheme(t, innerFile, inner, themes, append(slices.Clip(importers), name))...)
+		}
+	}
+	t.comments = append(t.comments, metadata(all)...)
+	return append(first, rest...)
+}
+
+// importedName gives the name in an import that may mean a theme.
+func importedName(s statement) (string, bool) {
+	if s.name() != "@import" && s.name() != "@import-theme" {
+		return "", false
+	}
+	i := slices.IndexFunc(s.head[1:], func(t token) bool { return t.kind != css.WhitespaceToken }) + 1
+	if i == 0 || s.head[i].kind != css.StringToken {
+		return "", false
+	}
+	name := s.head[i].address()
+	return name, !strings.Contains(name, "/")
+}
+
+// parseSheet parses a style sheet of the deck's, or with no file one of Marp's.
+func (r *rendering) parseSheet(file, sheet string, all tokens) []statement {
+	parser := cssParser{rest: all}
+	list, _ := parser.block(0)
+	r.noteAddresses(file, all)
+	if parser.brokenAt > 0 {
+		r.noticeIn(file, diag.SeverityWarning, CodeInvalidStyle, parser.brokenAt, "Marp ignores a style sheet with such a fault.",
+			"this brace has no partner")
+	} else if hasNestedRules(list) {
+		// Selectors are rewritten one by one, so each must stand at the top.
+		flat := esbuild.Transform(sheet, esbuild.TransformOptions{
+			Loader: esbuild.LoaderCSS, Supported: map[string]bool{"nesting": false, "is-pseudo-class": false},
+		})
+		if len(flat.Errors) == 0 {
+			list, _ = (&cssParser{rest: lex(string(flat.Code), 1)}).block(0)
+		}
+	}
+	return list
+}
+
+func (r *rendering) noteAddresses(file string, all tokens) {
+	importing := false
+	for _, t := range all {
+		if t.kind == css.URLToken || importing && t.kind == css.StringToken {
+			found := Address{URL: t.address(), File: file, Line: t.line}
+			if file == "" {
+				found.File, found.Line = r.file, r.globals["theme"].line
+			}
+			if !strings.HasPrefix(found.URL, "data:") {
+				r.deck.Addresses = append(r.deck.Addresses, found)
+			}
+		}
+		importing = strings.EqualFold(t.text, "@import") || importing && t.kind == css.WhitespaceToken
+	}
+}
+
+// setSize takes the size that the theme gives its sections, or the one that the size directive names.
+func (r *rendering) setSize(t *theme) {
+	r.deck.Width, r.deck.Height = 1280, 720
+	for _, selector := range []string{"section", ":root"} { // the second is the more specific
+		for _, rule := range t.statements {
+			if !slices.ContainsFunc(rule.selectors(), func(s tokens) bool { return s.String() == selector }) {
+				continue
+			}
+			for _, declaration := range rule.block {
+				switch declaration.name() {
+				case "width":
+					r.deck.Width = cmp.Or(pixels(declaration.value().String()), r.deck.Width)
+				case "height":
+					r.deck.Height = cmp.Or(pixels(declaration.value().String()), r.deck.Height)
+				}
+			}
+		}
+	}
+
+	wanted := r.globals["size"]
+	if wanted.text == "" {
+		return
+	}
+	var width, height float64
+	for _, comment := range t.comments {
+		if words := append(strings.Fields(comment[1]), "", ""); comment[0] == "size" && words[0] == wanted.text {
+			width, height = pixels(words[1]), pixels(words[2])
+		}
+	}
+	if width == 0 || height == 0 {
+		delete(r.globals, "size")
+		if wanted.text != "16:9" || r.deck.Width*9 != r.deck.Height*16 {
+			r.notice(diag.SeverityWarning, CodeInvalidDirective, wanted.line,
+				"Marp's themes have 16:9 and 4:3. A theme declares more in a comment, as in /* @size A4 297mm 210mm */.",
+				"the theme has no size %q, so it is ignored", wanted.text)
+		}
+		return
+	}
+	r.deck.Width, r.deck.Height = width, height
+	t.statements = append(t.statements, parseOwn(fmt.Sprintf("section{width:%gpx;height:%gpx}", width, height))...)
+}
+
+// pixels converts an absolute CSS length, and gives 0 for anything else.
+func pixels(length string) float64 {
+	const inch, longest = 96, 100_000
+	for unit, size := range map[string]float64{"px": 1, "in": inch, "cm": inch / 2.54, "mm": inch / 25.4, "pt": inch / 72.0, "pc": inch / 6} {
+		if number, ok := strings.CutSuffix(strings.ToLower(length), unit); ok {
+			if n, err := strconv.ParseFloat(number, 64); err == nil && n*size >= 1 && n*size <= longest {
+				return n * size
+			}
+		}
+	}
+	return 0
+}
+
+// parseOwn parses CSS that comes with Galley.
+func parseOwn(sheet string) []statement {
+	list, _ := (&cssParser{rest: lex(sheet, 1)}).block(0)
+	return list
+}
