@@ -4,46 +4,31 @@
 package compile
 
 import (
-	"context"
 	"time"
 
 	"galley/compile/document"
+	"galley/compile/engine"
 	"galley/compile/queue"
 	"galley/internal/diag"
 	"galley/internal/project"
 )
 
+// Codes of the errors that end a run, besides timeout, canceled and queue_full.
+// Each comes with the diagnostics up to that point.
+const (
+	CodeOutputLimit = "output_limit"
+	CodeCrashed     = "engine_crashed"
+)
+
 // Start says how an engine run began.
-type Start string
+type Start = engine.Start
 
 // The ways to start. All three give the same result.
 const (
-	StartClone Start = "clone" // from a copy of a checkpoint
-	StartOnce  Start = "once"  // from a checkpoint that is used up, where ptrace is denied
-	StartCold  Start = "cold"  // from nothing
+	StartClone = engine.Clone // from a copy of a checkpoint
+	StartOnce  = engine.Once  // from a checkpoint that is used up, where ptrace is denied
+	StartCold  = engine.Cold  // from nothing
 )
-
-// Options configure a Compiler.
-type Options struct {
-	// CacheDir holds scratch folders, font caches and each document's build state.
-	CacheDir string
-	Queue    *queue.Queue
-	// Start is the warmest start to use. The default is the warmest that works.
-	Start Start
-	// CheckpointBytes caps the memory of all checkpoints. The default is 1 GiB.
-	CheckpointBytes int64
-}
-
-// Compiler builds documents and fragments. It is safe for concurrent use.
-type Compiler struct{}
-
-// Status describes the warm state.
-type Status struct {
-	Start           Start `json:"start"`
-	Checkpoints     int   `json:"checkpoints"`
-	CheckpointBytes int64 `json:"checkpointBytes"`
-	Running         int   `json:"running"`
-}
 
 // Request asks for a whole document. Building writes nothing in the project.
 type Request struct {
@@ -146,8 +131,9 @@ type Fragment struct {
 	// Files are laid over the project, by path from the working folder. The
 	// root's own name is the file that runs.
 	Files map[string][]byte
-	// Varying names the one of Files that differs between requests. The engine
-	// is checkpointed just before it first looks for that file.
+	// Varying names the first of Files that differs between requests. The engine
+	// is checkpointed just before it looks for that file, and before each other
+	// one that follows much work.
 	Varying string
 	Date    time.Time
 	Timeout time.Duration
@@ -157,6 +143,8 @@ type Fragment struct {
 type FragmentResult struct {
 	PDF []byte
 	Log []byte
+	// Aux holds the other files that the run wrote.
+	Aux map[string][]byte
 	// Diagnostics name each of the fragment's Files by its project-relative path.
 	Diagnostics []diag.Diagnostic
 	// Reached says that the engine got as far as the varying file.
@@ -165,24 +153,3 @@ type FragmentResult struct {
 	EngineTime time.Duration
 	Inputs     []string
 }
-
-var errNotYet = diag.Errorf(diag.CodeInternal, "the engine runner is not built yet")
-
-// New makes a Compiler. Close ends its processes and removes its scratch folders.
-func New(Options) (*Compiler, error) { return &Compiler{}, nil }
-
-// Close releases everything.
-func (c *Compiler) Close() {}
-
-// Status reports the warm state.
-func (c *Compiler) Status() Status { return Status{} }
-
-// Build typesets a document. Identical requests are joined. When a newer
-// request supersedes an older one, both get the newer result.
-func (c *Compiler) Build(context.Context, Request) (*Result, error) { return nil, errNotYet }
-
-// Typeset runs a Fragment.
-func (c *Compiler) Typeset(context.Context, Fragment) (*FragmentResult, error) { return nil, errNotYet }
-
-// LastAux returns the generated files of the document's last build, or nil.
-func (c *Compiler) LastAux(document.Document) map[string][]byte { return nil }

@@ -9,6 +9,7 @@
 package engine
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -63,10 +64,12 @@ func (c *Command) key() Digest {
 type Urge int
 
 // The urges. Worthwhile holds if some work was done since the last checkpoint.
+// Last is Always, with none wanted after it.
 const (
 	Never Urge = iota
 	Worthwhile
 	Always
+	Last
 )
 
 // Plan says where to leave checkpoints, and who follows the run. Its functions
@@ -84,18 +87,18 @@ type Plan struct {
 	Owner string
 	// Output gets what the program has printed since the last call.
 	Output func(text []byte)
-	// Branch is asked before each read of a source. If it returns text, a copy of
-	// the program reads that in place of the rest, while the run goes on.
-	// Branched then gets the copy's result, or nil, on another goroutine.
-	Branch   func(Place) []byte
-	Branched func(*Result)
+	// Branch is asked before each read of a source, and can learn how many bytes
+	// of each have been read. If it returns text, a copy of the program reads that
+	// in place of the rest, while the run goes on. Branched then gets the copy's
+	// result, or nil, on another goroutine.
+	Branch   func(read func(name string) int) []byte
+	Branched func(context.Context, *Result)
 }
 
 // Place is a position in a source.
 type Place struct {
-	Name   string
-	Offset int
-	Line   int
+	Name string
+	Line int
 }
 
 // Result is a finished run. Names are relative to the View's folder.
@@ -107,11 +110,15 @@ type Result struct {
 	Terminal   []byte
 	// Files are those written. After a run that was cut short, only their beginnings.
 	Files map[string]File
-	Trace Trace
+	// Removed are the names of the files that it deleted.
+	Removed []string
+	Trace   Trace
 	// RefusedReads and RefusedWrites are absolute paths.
 	RefusedReads  []string
 	RefusedWrites []string
 	Start         Start
+	// Folder is the working folder as the program knew it.
+	Folder string
 	// From is where a resumed run began, if that was in a source.
 	From    Place
 	Elapsed time.Duration

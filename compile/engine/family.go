@@ -16,15 +16,15 @@ import (
 // filter can tell them from the rest. All stay under the usual limit of 1024.
 const (
 	// cwdFD is open on the working folder. The program is told that it works in
-	// Cwd, so a copy that moves to another folder notices nothing.
+	// cwdAlias, so a copy that moves to another folder notices nothing.
 	cwdFD       = 299
 	firstFileFD = 300
 	firstTextFD = 800
 	endFD       = 1000
 )
 
-// Cwd is the working folder as a watched program knows it.
-const Cwd = "/proc/self/fd/299"
+// cwdAlias is the working folder as a watched program knows it.
+const cwdAlias = "/proc/self/fd/299"
 
 // family is one cold start and all the copies made from it. They share a
 // Landlock domain, which lets them write below dir, and a listener.

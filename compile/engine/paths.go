@@ -97,7 +97,7 @@ func (r *run) answerPath(call *sandbox.Call) error {
 
 // absolute says where a call's path leads, without cleaning it.
 func (r *run) absolute(call *sandbox.Call, dirFD int, path string) string {
-	if rest, ok := strings.CutPrefix(path, Cwd); ok && (rest == "" || rest[0] == '/') {
+	if rest, ok := strings.CutPrefix(path, cwdAlias); ok && (rest == "" || rest[0] == '/') {
 		return r.folder.cwd + rest
 	}
 	if filepath.IsAbs(path) {
@@ -300,6 +300,13 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 		}
 	case below(clean, policy.Read...) || clean == r.command.Program:
 		r.observeInstalled(call, path)
+		// In a user's own tree a link may lead anywhere, where Landlock would
+		// refuse it without a word.
+		if call.Kind == sandbox.Open && !below(clean, "/usr", "/lib", "/etc", "/var") {
+			if target, err := filepath.EvalSymlinks(path); err == nil && !below(target, policy.Read...) && stampOf(target).isFile() {
+				return r.answerLook(call, target)
+			}
+		}
 	default:
 		return r.answerLook(call, clean)
 	}

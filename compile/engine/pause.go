@@ -22,7 +22,7 @@ const (
 // pause takes a checkpoint before the program first looks for name, if the Plan
 // wants one. If it reports true, call must not be answered.
 func (r *run) pause(call *sandbox.Call, name string) bool {
-	if r.plan.Pause == nil || r.paused[name] || r.owns(name) || changes(call) {
+	if r.plan.Pause == nil || r.sated || r.paused[name] || r.owns(name) || changes(call) {
 		return false
 	}
 	urge := r.plan.Pause(name)
@@ -31,8 +31,9 @@ func (r *run) pause(call *sandbox.Call, name string) bool {
 	}
 	r.paused[name] = true
 	if r.parked != nil {
-		return urge == Always && r.park(call)
+		return urge >= Always && r.park(call)
 	}
+	r.sated = urge == Last
 	if !r.mayCheckpoint() || urge == Worthwhile && r.sinceCheckpoint() < worthwhileGap {
 		return false
 	}
@@ -42,27 +43,21 @@ func (r *run) pause(call *sandbox.Call, name string) bool {
 
 // pauseInSource is pause for a read of a source.
 func (r *run) pauseInSource(call *sandbox.Call, h handle) bool {
-	if !h.edited() || h.offset > len(h.source.data) {
+	if !r.mayCheckpoint() || !h.edited() || h.offset > len(h.source.data) {
 		return false
-	}
-	place := func() Place {
-		return Place{h.name, h.offset, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}
 	}
 	var ending []byte
-	if r.plan.Branch != nil && r.mayCheckpoint() {
+	if r.plan.Branch != nil {
 		r.passOutput()
-		ending = r.plan.Branch(Place{Name: h.name, Offset: h.offset})
-	}
-	if !r.mayCheckpoint() {
-		return false
+		ending = r.plan.Branch(r.history.read)
 	}
 	urge, lasting := r.urgeInSource(h, h.nextPiece(call.Room()))
 	if ending == nil && (urge == Never || urge == Worthwhile && r.sinceCheckpoint() < worthwhileGap/4) {
 		return false
 	}
-	c, interrupted := r.checkpoint(place(), lasting)
+	c, interrupted := r.checkpoint(Place{h.name, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}, lasting)
 	if ending != nil {
-		r.branches.Go(func() { r.plan.Branched(r.branch(c, call.FD, ending)) })
+		r.branches.Go(func() { r.plan.Branched(r.branchCtx, r.branch(c, call.FD, ending)) })
 	}
 	return interrupted
 }

@@ -51,6 +51,8 @@ type state struct {
 	wandered bool
 	// spoiled is set once it has done something that a copy could not repeat.
 	spoiled bool
+	// sated is set once the Plan wants no more checkpoints.
+	sated bool
 	// probed is the name of its last call, if that was an Access.
 	probed string
 }
@@ -151,8 +153,12 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 	}
 	result := &Result{
 		Exit: r.process.exit, Start: r.start, From: r.from, Files: map[string]File{},
+		Removed:      slices.Collect(maps.Keys(r.gone)),
 		RefusedReads: r.refusedReads, RefusedWrites: r.refusedWrites,
 		Overflowed: overflowed || r.process.exit == 128+int(unix.SIGXFSZ) || r.overflowing(),
+	}
+	if result.Folder = cwdAlias; r.family == nil {
+		result.Folder = r.folder.cwd
 	}
 	for name := range r.written {
 		limit := int64(math.MaxInt64)

@@ -17,7 +17,7 @@ import (
 const longestSizeWord = 16
 
 func asksForSize(code []byte) bool {
-	for _, word := range []string{"filesize", "filemoddate", "file_size", "file_get_size", "_timestamp", "lfs.", "lfs["} {
+	for _, word := range []string{"filesize", "filemoddate", "file_size", "file_get_size", "_timestamp", "lfs.attributes"} {
 		if bytes.Contains(code, []byte(word)) {
 			return true
 		}
@@ -33,8 +33,12 @@ func (p *Pool) packageMeasures(path string, stamp Stamp) bool {
 		return false
 	}
 	switch filepath.Base(path) {
-	case "pdftexcmds.sty", "expl3-code.tex", "expl3.sty", "epstopdf-base.sty":
-		return false // these only define the commands, or use them on pictures
+	case "pdftexcmds.sty", "expl3-code.tex", "datetime2.sty", "lstlang2.sty", "lstlang3.sty": // only define or name the commands
+		return false
+	case "pdftex.def", "stringenc.sty", "hologo.sty", "catchfile.sty": // ask whether a file is there
+		return false
+	case "epstopdf-base.sty", "l3backend-pdftex.def", "l3backend-luatex.def", "rerunfilecheck.sty", "hyperxmp.sty", "tcbprocessing.code.tex": // ask about pictures and generated files
+		return false
 	}
 	return p.measurers.get(path, stamp, func() bool {
 		code, _ := os.ReadFile(path)

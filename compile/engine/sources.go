@@ -83,8 +83,8 @@ func (r *run) answerDescriptor(call *sandbox.Call) {
 	}
 	r.repeating, r.probed = false, ""
 	switch {
-	case call.Kind == sandbox.Getcwd && r.atHome() && call.Room() > len(Cwd):
-		_ = call.Fill([]byte(Cwd + "\x00"))
+	case call.Kind == sandbox.Getcwd && r.atHome() && call.Room() > len(cwdAlias):
+		_ = call.Fill([]byte(cwdAlias + "\x00"))
 	case call.Kind == sandbox.Close:
 		if call.Proceed() == nil {
 			delete(r.handles, call.FD)
@@ -167,7 +167,7 @@ func (r *run) noteSeek(call *sandbox.Call) {
 // or a generated file.
 func (h handle) edited() bool {
 	switch filepath.Ext(h.name) {
-	case ".sty", ".cls", ".clo", ".def", ".cfg", ".fd", ".lua", ".map", ".enc", ".aux", ".toc", ".lof", ".lot", ".out", ".nav", ".bbl", ".ind", ".csv", ".dat":
+	case ".sty", ".cls", ".clo", ".def", ".cfg", ".fd", ".lua", ".map", ".enc", ".aux", ".toc", ".lof", ".lot", ".out", ".nav", ".bbl", ".bcf", ".xml", ".ind", ".csv", ".dat":
 		return false
 	}
 	return true
@@ -180,6 +180,12 @@ const beginDocument = `\begin{document}`
 func (h handle) nextPiece(room int) []byte {
 	rest := h.source.data[min(h.offset, len(h.source.data)):]
 	window := rest[:min(room, len(rest))]
+	// Packages read a few lines of their generated files to see who made them.
+	// The rest should not count as read, or each change to it would cost a pass.
+	const heading = 256
+	if end := bytes.IndexByte(window, '\n'); h.offset < heading && end >= 0 {
+		return window[:end+1]
+	}
 	if !h.edited() {
 		return window
 	}

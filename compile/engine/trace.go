@@ -17,6 +17,7 @@ const (
 	aspectSize                    // its size and time
 	aspectListing                 // the names in a folder
 	aspectInstalled               // anything about a file outside the View, judged by its stamp
+	aspectBeginning               // its first Stamp.Size bytes
 	aspectUnknown                 // the run was not watched, so any file may matter
 )
 
@@ -53,6 +54,18 @@ func (v *View) look(name string, aspect Aspect) Sight {
 	return s
 }
 
+// lookAgain repeats an observation in v.
+func (v *View) lookAgain(was Sight) Sight {
+	if was.Aspect != aspectBeginning {
+		return v.look(was.Name, was.Aspect)
+	}
+	is := Sight{Name: was.Name, Aspect: aspectBeginning, Presence: v.find(was.Name).presence, Stamp: was.Stamp}
+	if data, _ := v.Read(was.Name); int64(len(data)) >= was.Stamp.Size {
+		is.Digest = sha256.Sum256(data[:was.Stamp.Size])
+	}
+	return is
+}
+
 // Trace is all that a finished run observed. The run would give the same result
 // again for any View that agrees with it. It can be stored with encoding/gob.
 type Trace struct {
@@ -75,7 +88,7 @@ func (t Trace) Changed(c *Command) *Change {
 		return &Change{}
 	}
 	for _, was := range t.Sights {
-		if is := c.View.look(was.Name, was.Aspect); is != was {
+		if is := c.View.lookAgain(was); is != was {
 			return &Change{Name: was.Name, Appeared: is.found() && !was.found(), Removed: was.found() && !is.found()}
 		}
 	}
@@ -95,7 +108,7 @@ func (t Trace) Complete() bool {
 func (t Trace) Names() (read, installed, missing []string) {
 	for _, s := range t.Sights {
 		switch {
-		case s.Aspect == aspectContents && s.Presence == isFile:
+		case (s.Aspect == aspectContents || s.Aspect == aspectBeginning) && s.Presence == isFile:
 			read = append(read, s.Name)
 		case s.Aspect == aspectInstalled && s.Stamp.isFile():
 			installed = append(installed, s.Name)
@@ -104,6 +117,17 @@ func (t Trace) Names() (read, installed, missing []string) {
 		}
 	}
 	return read, installed, missing
+}
+
+// Found reports which of the View's files the program came upon.
+func (t Trace) Found() map[string]bool {
+	found := map[string]bool{}
+	for _, s := range t.Sights {
+		if s.Presence == isFile {
+			found[s.Name] = true
+		}
+	}
+	return found
 }
 
 // Edits gives the first changed byte of each source that differs in v.
@@ -203,11 +227,27 @@ func (j *judge) agreement(src *source) int {
 	return n
 }
 
-// trace flattens the history of a run that ended in v. Sources count whole.
+// read is how much of the named source has been read, at the most.
+func (s *segment) read(name string) (n int) {
+	for ; s != nil; s = s.parent {
+		for src, read := range s.reads {
+			if src.name == name {
+				n = max(n, read)
+			}
+		}
+	}
+	return n
+}
+
+// trace flattens the history of a run that ended in v.
 func (s *segment) trace(command Digest, v *View) Trace {
 	var chain []*segment
+	reads := map[string]int{}
 	for ; s != nil; s = s.parent {
 		chain = append(chain, s)
+		for src, n := range s.reads {
+			reads[src.name] = max(reads[src.name], n)
+		}
 	}
 	t := Trace{Command: command, sources: map[string][]byte{}}
 	listed := map[glance]bool{}
@@ -223,9 +263,16 @@ func (s *segment) trace(command Digest, v *View) Trace {
 		done := 0
 		for _, o := range s.opened {
 			add(s.sights[done:o.after]...)
-			add(v.look(o.source.name, aspectContents))
-			t.sources[o.source.name], _ = v.Read(o.source.name)
 			done = o.after
+			name := o.source.name
+			if _, known := t.sources[name]; known {
+				continue
+			}
+			if t.sources[name], _ = v.Read(name); reads[name] > len(t.sources[name]) {
+				add(v.look(name, aspectContents))
+			} else {
+				add(v.lookAgain(Sight{Name: name, Aspect: aspectBeginning, Stamp: Stamp{Size: int64(reads[name])}}))
+			}
 		}
 		add(s.sights[done:]...)
 	}

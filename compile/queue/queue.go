@@ -79,8 +79,19 @@ func (q *Queue) Stats() Stats {
 
 // Do runs work in a slot, on the caller's goroutine. work must honour ctx, and
 // must have waited for its processes when it returns.
-func (q *Queue) Do(ctx context.Context, class Class, work func(context.Context) error) (err error) {
-	if err := q.enter(ctx, class); err != nil {
+func (q *Queue) Do(ctx context.Context, class Class, work func(context.Context) error) error {
+	return q.do(ctx, class, false, work)
+}
+
+// Continue is Do for a later step of a request that has already had a slot. It
+// is never refused, and goes before the others of its class, so that requests
+// end in the order in which they began.
+func (q *Queue) Continue(ctx context.Context, class Class, work func(context.Context) error) error {
+	return q.do(ctx, class, true, work)
+}
+
+func (q *Queue) do(ctx context.Context, class Class, admitted bool, work func(context.Context) error) (err error) {
+	if err := q.enter(ctx, class, admitted); err != nil {
 		return err
 	}
 	start := time.Now()
@@ -102,14 +113,14 @@ func (q *Queue) Do(ctx context.Context, class Class, work func(context.Context) 
 	return work(ctx)
 }
 
-func (q *Queue) enter(ctx context.Context, class Class) error {
+func (q *Queue) enter(ctx context.Context, class Class, admitted bool) error {
 	q.mu.Lock()
 	if q.hasSlot(class) && ctx.Err() == nil {
 		q.take(class)
 		q.mu.Unlock()
 		return nil
 	}
-	if ahead := len(q.waiting[Preview]) + len(q.waiting[Build]); class != Batch && ahead >= q.backlog && ctx.Err() == nil {
+	if ahead := len(q.waiting[Preview]) + len(q.waiting[Build]); class != Batch && !admitted && ahead >= q.backlog && ctx.Err() == nil {
 		q.stats.Refused++
 		wait := max(q.typical*time.Duration(ahead)/time.Duration(2*q.stats.Workers), 100*time.Millisecond)
 		q.mu.Unlock()
@@ -118,7 +129,11 @@ func (q *Queue) enter(ctx context.Context, class Class) error {
 		return e
 	}
 	turn := make(chan struct{})
-	q.waiting[class] = append(q.waiting[class], turn)
+	place := len(q.waiting[class])
+	if admitted {
+		place = 0
+	}
+	q.waiting[class] = slices.Insert(q.waiting[class], place, turn)
 	q.mu.Unlock()
 
 	select {

@@ -1,0 +1,93 @@
+package compile
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"sync"
+
+	"galley/compile/engine"
+	"galley/compile/queue"
+)
+
+const defaultCheckpointBytes = 1 << 30
+
+// Options configure a Compiler.
+type Options struct {
+	// CacheDir holds scratch folders, font caches and each document's build state.
+	CacheDir string
+	Queue    *queue.Queue
+	// Start is the warmest start to use. The default is the warmest that works.
+	Start Start
+	// CheckpointBytes caps the memory of all checkpoints. The default is 1 GiB.
+	CheckpointBytes int64
+}
+
+// Compiler builds documents and fragments. It is safe for concurrent use.
+type Compiler struct {
+	cacheDir string
+	queue    *queue.Queue
+	pool     *engine.Pool
+	// life ends at Close, which then waits for the background work.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+
+	fragments queue.Joiner[*typeset]
+	chores    queue.Joiner[struct{}]
+	trees     sync.Map // what kpsewhich said, by its environment
+	pruned    sync.Once
+
+	mu    sync.Mutex
+	desks map[string]*desk
+}
+
+// New makes a Compiler. It starts nothing until it is used.
+func New(o Options) (*Compiler, error) {
+	dir, err := filepath.Abs(o.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Compiler{cacheDir: dir, queue: o.Queue, desks: map[string]*desk{}}
+	if c.queue == nil {
+		c.queue = queue.New(0, 0)
+	}
+	c.pool = engine.NewPool(filepath.Join(dir, "scratch"), cmp.Or(o.CheckpointBytes, defaultCheckpointBytes), o.Start)
+	c.life, c.end = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// Close cancels all work, stores the build state, ends the checkpoints and
+// removes the scratch folders.
+func (c *Compiler) Close() {
+	c.mu.Lock()
+	c.end()
+	c.mu.Unlock()
+	c.background.Wait()
+	c.pool.Close()
+}
+
+// inBackground starts work that Close waits for, unless Close has been called.
+func (c *Compiler) inBackground(work func()) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() == nil {
+		c.background.Go(work)
+	}
+	return c.life.Err() == nil
+}
+
+// Status describes the warm state.
+type Status struct {
+	Start           Start `json:"start"`
+	Checkpoints     int   `json:"checkpoints"`
+	CheckpointBytes int64 `json:"checkpointBytes"`
+	Running         int   `json:"running"`
+}
+
+// Status reports the warm state.
+func (c *Compiler) Status() Status {
+	s := Status{Start: c.pool.Start()}
+	s.Checkpoints, s.CheckpointBytes, s.Running = c.pool.Usage()
+	return s
+}

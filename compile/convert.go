@@ -1,0 +1,83 @@
+package compile
+
+import (
+	"context"
+	"maps"
+
+	"galley/compile/engine"
+)
+
+// converter is a program on the way from TeX's output to a PDF.
+type converter struct {
+	program  string
+	args     []string
+	from, to string
+}
+
+// convertedName is what converters call their files, so that one checkpoint of a
+// converter serves all documents.
+const convertedName = "galley-pages"
+
+// conversions lists the programs that make a PDF of what TeX wrote, and returns
+// that file. With quick, the PDF is not compressed.
+func conversions(job texJob, files map[string]engine.File, quick bool) ([]converter, []byte) {
+	const name = convertedName
+	if f, ok := files[job.name+".xdv"]; ok {
+		args := []string{"-E", "-o", name + ".pdf", name + ".xdv"}
+		if quick {
+			args = append([]string{"-z", "0"}, args...)
+		}
+		return []converter{{"xdvipdfmx", args, name + ".xdv", name + ".pdf"}}, f.Data
+	}
+	if f, ok := files[job.name+".dvi"]; ok {
+		return []converter{
+			{"dvips", []string{"-R1", "-o", name + ".ps", name + ".dvi"}, name + ".dvi", name + ".ps"},
+			{"gs", []string{"-q", "-P-", "-dSAFER", "-dNOPAUSE", "-dBATCH", "-dALLOWPSTRANSPARENCY", "-sDEVICE=pdfwrite", "-sOutputFile=" + name + ".pdf", name + ".ps"}, name + ".ps", name + ".pdf"},
+		}, f.Data
+	}
+	return nil, files[job.name+".pdf"].Data
+}
+
+// convertCommand runs c on input, with files laid over the project.
+func (s *session) convertCommand(c converter, input []byte, files map[string]engine.File) (*engine.Command, error) {
+	files = maps.Collect(maps.All(files))
+	files[c.from] = engine.File{Data: input}
+	command, err := s.command(s.snapshot.View(s.dir(), files, nil), c.program, c.args...)
+	if err == nil && c.program != "gs" {
+		command.Plan.Pause = pauseAt(c.from)
+	}
+	return command, err
+}
+
+// pauseAt wants one checkpoint, before a program turns to its input.
+func pauseAt(input string) func(string) engine.Urge {
+	return func(name string) engine.Urge {
+		if name == input {
+			return engine.Last
+		}
+		return engine.Never
+	}
+}
+
+// convert makes a PDF of what TeX wrote, through run. If a converter fails, the
+// PDF is nil and its result is returned.
+func (s *session) convert(ctx context.Context, job texJob, written, files map[string]engine.File,
+	run func(context.Context, *engine.Command) (*engine.Result, error),
+) (pdf []byte, failed *step, err error) {
+	converters, data := conversions(job, written, true)
+	for _, c := range converters {
+		command, err := s.convertCommand(c, data, files)
+		if err != nil {
+			return nil, nil, err
+		}
+		result, err := run(ctx, command)
+		if err != nil {
+			return nil, nil, err
+		}
+		s.parkSpare(command)
+		if data = result.Files[c.to].Data; result.Exit != 0 || len(data) == 0 {
+			return nil, newStep(c.program, result, result.Terminal), nil
+		}
+	}
+	return data, nil, nil
+}

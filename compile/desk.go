@@ -1,0 +1,271 @@
+package compile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"galley/compile/document"
+	"galley/compile/engine"
+	"galley/internal/diag"
+)
+
+const (
+	// maxDesks bounds the documents whose state stays in memory. The rest is on disk.
+	maxDesks = 12
+	// saveDelay lets a writer's run of edits pass before the state goes to disk.
+	saveDelay = 2 * time.Second
+)
+
+// desk is where one document is built, one build at a time.
+type desk struct {
+	path string
+	turn chan struct{}
+	// users and used are guarded by the Compiler's lock.
+	users int
+	used  time.Time
+
+	mu     sync.Mutex
+	state  *state // nil until it is loaded
+	saving bool
+	// orders are those not yet finished, by what they ask for.
+	orders map[string]*order
+}
+
+// order is a build and the requests that wait for it. A request that finds the
+// files changed starts it over, and then all get the newer result.
+type order struct {
+	audience audience
+	cancel   context.CancelFunc
+	done     chan struct{}
+	result   *Result
+	err      error
+
+	// The desk's lock guards these.
+	snapshot  *engine.Snapshot
+	supersede context.CancelCauseFunc
+	again     bool
+}
+
+func (c *Compiler) openDesk(doc document.Document, job, prelude string) *desk {
+	key := fmt.Sprintf("%q %q %q %q", doc.Root, doc.Engine, job, prelude)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	d := c.desks[key]
+	if d == nil {
+		d = &desk{path: c.statePath(key), turn: make(chan struct{}, 1), orders: map[string]*order{}}
+		c.desks[key] = d
+	}
+	d.users++
+	return d
+}
+
+func (c *Compiler) closeDesk(d *desk) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	d.users, d.used = d.users-1, time.Now()
+	oldest := ""
+	for key, other := range c.desks {
+		if other.users == 0 && (oldest == "" || other.used.Before(c.desks[oldest].used)) {
+			oldest = key
+		}
+	}
+	if len(c.desks) > maxDesks {
+		delete(c.desks, oldest)
+	}
+}
+
+func (d *desk) current() *state {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.state == nil {
+		d.state = loadState(d.path)
+	}
+	return d.state
+}
+
+// LastAux returns the generated files of the document's last build, or nil.
+func (c *Compiler) LastAux(doc document.Document) map[string][]byte {
+	d := c.openDesk(doc, "", "")
+	defer c.closeDesk(d)
+	if s := d.current(); len(s.Files) > 0 {
+		return s.aux()
+	}
+	return nil
+}
+
+// Build typesets a document. Identical requests are joined. When a newer
+// request supersedes an older one, both get the newer result.
+func (c *Compiler) Build(ctx context.Context, req Request) (*Result, error) {
+	req.Timeout, req.Scratch = cmp.Or(req.Timeout, buildTimeout), req.Scratch || len(req.Overlay) > 0
+	d := c.openDesk(req.Document, req.Job, req.Prelude)
+	defer c.closeDesk(d)
+	if req.Scratch {
+		return c.buildScratch(ctx, d, req)
+	}
+	o, member, err := c.placeOrder(ctx, d, req)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-o.done:
+		o.audience.leave(member)
+		return o.result, o.err
+	case <-ctx.Done():
+	}
+	d.mu.Lock()
+	last := o.audience.leave(member)
+	if last {
+		d.forget(o)
+	}
+	d.mu.Unlock()
+	if !last {
+		return nil, ctx.Err()
+	}
+	o.cancel()
+	<-o.done
+	return o.result, o.err // with the errors so far
+}
+
+func (c *Compiler) buildScratch(ctx context.Context, d *desk, req Request) (*Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	var a audience
+	a.join(req)
+	b, err := c.newBuild(ctx, req, &a)
+	if err != nil {
+		return nil, err
+	}
+	if req.Clean {
+		return b.run(ctx, newState())
+	}
+	return b.run(ctx, d.current())
+}
+
+// placeOrder joins the order that asks for the same, or starts one.
+func (c *Compiler) placeOrder(ctx context.Context, d *desk, req Request) (*order, *wish, error) {
+	// Callers differ in much of their environment that TeX never sees.
+	env, err := c.environment(ctx, req.Project, req.Document, req.Date)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := req.Project
+	key := fmt.Sprint(env.list(), env.day, p.Root, p.AllowRead, p.NoSandbox, p.ShellEscape, req.Document, req.Clean, req.OneShot, req.Timeout)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if o := d.orders[key]; o != nil {
+		member := o.audience.join(req)
+		if o.snapshot != nil && !o.snapshot.Fresh() {
+			o.again, o.snapshot = true, nil
+			o.supersede(engine.ErrSuperseded)
+		}
+		return o, member, nil
+	}
+	o := &order{done: make(chan struct{})}
+	member := o.audience.join(req)
+	var orderCtx context.Context
+	orderCtx, o.cancel = context.WithCancel(c.life)
+	if !c.inBackground(func() { c.fill(orderCtx, d, o, req) }) {
+		o.cancel()
+		return nil, nil, diag.Errorf(diag.CodeCanceled, "galley is shutting down")
+	}
+	d.orders[key] = o
+	return o, member, nil
+}
+
+// forget takes an order off the desk, so that nobody joins it. d.mu is held.
+func (d *desk) forget(o *order) {
+	for key, other := range d.orders {
+		if other == o {
+			delete(d.orders, key)
+		}
+	}
+}
+
+// fill builds until no request has superseded the attempt.
+func (c *Compiler) fill(ctx context.Context, d *desk, o *order, req Request) {
+	defer close(o.done)
+	defer o.cancel()
+	select {
+	case d.turn <- struct{}{}:
+		defer func() { <-d.turn }()
+	case <-ctx.Done():
+	}
+	for again := true; again; {
+		o.result, o.err = c.attempt(ctx, d, o, req)
+		d.mu.Lock()
+		if again, o.again = o.again && ctx.Err() == nil, false; !again {
+			d.forget(o)
+		}
+		d.mu.Unlock()
+	}
+}
+
+func (c *Compiler) attempt(ctx context.Context, d *desk, o *order, req Request) (result *Result, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			result, err = nil, diag.Errorf(diag.CodeInternal, "internal error: %v", p)
+		}
+	}()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx, supersede := context.WithCancelCause(ctx)
+	defer supersede(nil)
+	b, err := c.newBuild(ctx, req, &o.audience)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	o.snapshot, o.supersede = b.snapshot, supersede
+	d.mu.Unlock()
+	from := newState()
+	if !req.Clean {
+		from = d.current()
+	}
+	result, err = b.run(ctx, from)
+	switch {
+	case len(b.passes) == 0:
+	case err == nil:
+		c.store(d, b.state)
+	case b.state.Steps[texStep] != nil:
+		// Whole passes are worth keeping, or a writer who types on would never see
+		// the references settle. Nothing has shown that they are free of errors.
+		b.state.Sound = b.state.Sound && b.state.Steps[texStep].Exit == 0
+		c.store(d, b.state)
+	}
+	return result, err
+}
+
+// store replaces a desk's state, and writes it to disk soon.
+func (c *Compiler) store(d *desk, s *state) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.state = s; d.saving {
+		return
+	}
+	d.saving = true
+	// This runs inside other background work, so Close has not stopped waiting.
+	c.background.Go(func() {
+		for saved := (*state)(nil); ; {
+			select {
+			case <-time.After(saveDelay):
+			case <-c.life.Done():
+			}
+			d.mu.Lock()
+			s := d.state
+			d.saving = s != saved
+			d.mu.Unlock()
+			if s == saved {
+				return
+			}
+			saved = s
+			_ = saveState(d.path, s) // without it, the next process builds afresh
+			prune(filepath.Dir(d.path), maxStateBytes, time.Minute)
+		}
+	})
+}

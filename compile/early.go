@@ -1,0 +1,154 @@
+package compile
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"path/filepath"
+	"regexp"
+	"sync"
+
+	"galley/compile/engine"
+	"galley/compile/synctex"
+)
+
+//go:embed tex/ending.tex
+var ending string
+
+// maxEndings bounds the copies that one pass ends early in search of a page. A
+// float may come out pages after its source.
+const maxEndings = 4
+
+// shipout matches the "[12" that TeX prints as it ships a page. Quoted text can
+// look the same, so the count is a guide and never the judge.
+var shipout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\s)\[-?\d+(\.-?\d+)*(\]|\{|\s|$)`) })
+
+// scout follows a pass of TeX. It reports its pages, and once a wanted page is
+// set it has a copy of the engine end the document there: an unfinished PDF has
+// no fonts.
+type scout struct {
+	build  *build
+	files  map[string]engine.File
+	view   *engine.View
+	wanted bool
+
+	mu      sync.Mutex
+	shipped int
+	wish    *wish
+	// name and end say where the wanted line ends.
+	name string
+	end  int
+	// due is how many pages must be out before an ending is tried. It is 0 until
+	// the line has been read.
+	due     int
+	endings int
+	trying  bool
+}
+
+// newScout adds to the plan of a pass. Early pages are given only if wanted: from
+// nothing, a first pass shows no references or citations.
+func (b *build) newScout(command *engine.Command, reason string, wanted bool) *scout {
+	s := &scout{build: b, files: b.filesFor(""), view: command.View, wanted: wanted && !b.request.OneShot}
+	command.Plan.Output = func(text []byte) {
+		pages := len(shipout().FindAllIndex(text, -1))
+		s.mu.Lock()
+		s.shipped += pages
+		page := s.shipped
+		s.mu.Unlock()
+		if pages > 0 {
+			b.audience.tell(Progress{Tool: command.Args[0], Reason: reason, Page: page})
+		}
+	}
+	if s.wanted {
+		command.Plan.Branch, command.Plan.Branched = s.consider, s.examine
+	}
+	return s
+}
+
+// consider returns the ending if it is time to try one.
+func (s *scout) consider(read func(name string) int) []byte {
+	w := s.build.audience.wish()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w == nil || s.trying {
+		return nil
+	}
+	if w != s.wish {
+		s.wish, s.due, s.endings = w, w.Page, 0
+		if w.File != "" {
+			s.due, s.name = 0, s.nameOf(w.File)
+			text, _ := s.view.Read(s.name)
+			s.end = lineEnd(text, w.Line)
+		}
+	}
+	if s.due == 0 && w.File != "" && read(s.name) >= s.end {
+		s.due = s.shipped + 1
+	}
+	if s.due == 0 || s.shipped < s.due || s.endings == maxEndings {
+		return nil
+	}
+	s.trying, s.due = true, s.shipped+1
+	s.endings++
+	return []byte(oneLine(ending) + "\n")
+}
+
+func (s *scout) nameOf(path string) string {
+	if path == s.build.document.Root {
+		return s.build.job.file
+	}
+	name, _ := filepath.Rel(s.build.dir(), path)
+	return name
+}
+
+func lineEnd(text []byte, line int) (end int) {
+	for l := range bytes.Lines(text) {
+		if end += len(l); line <= 1 {
+			break
+		}
+		line--
+	}
+	return max(end, 1)
+}
+
+// examine gets the copy that was ended early.
+func (s *scout) examine(ctx context.Context, run *engine.Result) {
+	s.mu.Lock()
+	w := s.wish
+	s.mu.Unlock()
+	if run != nil {
+		s.offer(ctx, w, run, lastNumber(run.Files[s.build.job.name+".log"].Data, "galley-pages="))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.trying = false
+}
+
+// offerWhole gets a whole pass that another must follow.
+func (s *scout) offerWhole(ctx context.Context, run *engine.Result) {
+	if w := s.build.audience.wish(); w != nil && s.wanted {
+		s.offer(ctx, w, run, pageCount(run.Files[s.build.job.name+".log"].Data))
+	}
+}
+
+// offer grants w if its page is among the first pages of run.
+func (s *scout) offer(ctx context.Context, w *wish, run *engine.Result, pages int) {
+	b, page := s.build, w.Page
+	if w.File != "" {
+		file, err := synctex.Parse(run.Files[b.job.name+".synctex"].Data)
+		if err != nil {
+			return
+		}
+		boxes := file.Forward(filepath.Join(run.Folder, s.nameOf(w.File)), w.Line)
+		if len(boxes) == 0 {
+			return
+		}
+		page = boxes[0].Page
+	}
+	if page < 1 || page > pages {
+		return
+	}
+	// A converter runs beside the pass, in its slot.
+	if pdf, _, err := b.convert(ctx, b.job, run.Files, s.files, b.compiler.pool.Run); err == nil && bytes.HasPrefix(pdf, []byte("%PDF")) {
+		b.audience.grant(w, Provisional{PDF: pdf, Page: page, Pages: pages})
+	}
+}

@@ -1,0 +1,252 @@
+package compile
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"galley/compile/document"
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/sandbox"
+)
+
+// searchVariable matches kpathsea's search paths, whose folders TeX may read.
+var searchVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((TEX|BIB|BST|LUA|MP|MF)INPUTS|(TEX|TFM|VF|T1|PK|AFM|ENC|TT|OPENTYPE)FONTS|TEXFONTMAPS|TEXPICTS|INDEXSTYLE|OSFONTDIR)$`)
+})
+
+// settingVariable matches the rest of what TeX gets of the caller's environment.
+// Anything else might be a secret.
+var settingVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(HOME|LANG|LC_[A-Z]+|TZ|PAPERSIZE|SOURCE_DATE_EPOCH|FORCE_SOURCE_DATE|XDG_(DATA|CONFIG)_HOME|FONTCONFIG_(FILE|PATH)|` +
+		`TEXMF(|CNF|HOME|LOCAL|VAR|CONFIG|SYSVAR|SYSCONFIG|DIST|AUXTREES)|extra_mem_(top|bot)|(buf|pool|save|stack|nest|param|font_mem)_size|max_strings|hash_extra)$`)
+})
+
+// environment is what all programs of one request run with.
+type environment struct {
+	vars map[string]string
+	// read lists the installed trees.
+	read []string
+	// day is the date that the programs will see, unless that is pinned.
+	day string
+}
+
+func (e environment) list() []string {
+	list := make([]string, 0, len(e.vars))
+	for name, value := range e.vars {
+		list = append(list, name+"="+value)
+	}
+	slices.Sort(list)
+	return list
+}
+
+func (c *Compiler) environment(ctx context.Context, p *project.Project, doc document.Document, date time.Time) (environment, error) {
+	e := environment{vars: map[string]string{}}
+	for _, pair := range p.Env {
+		if name, value, _ := strings.Cut(pair, "="); searchVariable().MatchString(name) || settingVariable().MatchString(name) {
+			e.vars[name] = value
+		}
+	}
+	// With "." on the path, a stranger's project could supply its own pdflatex.
+	path := slices.DeleteFunc(filepath.SplitList(p.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	if len(path) == 0 {
+		path = []string{"/usr/local/bin", "/usr/bin", "/bin"}
+	}
+	e.vars["PATH"] = strings.Join(path, ":")
+	trees, err := c.texTrees(ctx, e)
+	if err != nil {
+		return e, err
+	}
+	e.read = slices.Concat(sandbox.System(), userFonts(p), []string{
+		"/etc/papersize", "/etc/paperspecs", "/etc/ghostscript", "/var/lib/ghostscript", "/etc/perl", "/etc/python3", "/var/cache/fonts",
+	}, trees)
+
+	dir := filepath.Dir(doc.Root)
+	own := map[string][]string{"TEXINPUTS": doc.TeXInputs, "LUAINPUTS": doc.TeXInputs, "BIBINPUTS": doc.BibInputs, "BSTINPUTS": doc.BibInputs}
+	for name, folders := range own {
+		if len(folders) > 0 {
+			e.vars[name] = strings.Join(folders, ":") + ":" + e.vars[name]
+		}
+	}
+	for name, value := range e.vars {
+		if searchVariable().MatchString(name) {
+			var outside []string
+			e.vars[name], outside = searchPath(p, dir, value)
+			e.read = append(e.read, outside...)
+		}
+	}
+	// A tree that holds the project would lay its dotfiles open.
+	e.read = slices.DeleteFunc(e.read, func(tree string) bool {
+		return p.TooWide(tree) || project.Within(p.Root, tree) && !p.Flat || project.Within(tree, p.Root) && !slices.Contains(trees, tree) && !slices.Contains(sandbox.System(), tree)
+	})
+	slices.Sort(e.read)
+	e.read = slices.Compact(e.read)
+	// Log lines are not wrapped, and errors quote as much as TeX allows.
+	e.vars["max_print_line"], e.vars["error_line"], e.vars["half_error_line"] = "100000", "254", "238"
+	e.pinDate(date)
+	return e, nil
+}
+
+func (e *environment) pinDate(date time.Time) {
+	if !date.IsZero() {
+		e.vars["SOURCE_DATE_EPOCH"], e.vars["FORCE_SOURCE_DATE"], e.vars["TZ"] = strconv.FormatInt(date.Unix(), 10), "1", "UTC"
+	}
+	if e.vars["SOURCE_DATE_EPOCH"] != "" && e.vars["FORCE_SOURCE_DATE"] == "1" {
+		return
+	}
+	now := time.Now()
+	if name, set := e.vars["TZ"]; set {
+		zone, err := time.LoadLocation(strings.TrimPrefix(name, ":"))
+		if err != nil {
+			// Wherever the day begins, it does so on a quarter of an hour.
+			e.day = now.Truncate(15 * time.Minute).UTC().String()
+			return
+		}
+		now = now.In(zone)
+	}
+	e.day = now.Format(time.DateOnly)
+}
+
+func userFonts(p *project.Project) []string {
+	var list []string
+	for variable, places := range map[string][]string{
+		"HOME":            {".fonts", ".fonts.conf", ".fontconfig", ".local/share/fonts", ".config/fontconfig", ".cache/fontconfig"},
+		"XDG_DATA_HOME":   {"fonts"},
+		"XDG_CONFIG_HOME": {"fontconfig"},
+		"FONTCONFIG_FILE": {""},
+		"FONTCONFIG_PATH": {""},
+	} {
+		for _, place := range places {
+			if base := p.Getenv(variable); filepath.IsAbs(base) {
+				list = append(list, filepath.Join(base, place))
+			}
+		}
+	}
+	return list
+}
+
+// maxSearchFolders bounds what one "//" in a search path stands for. TeX tries
+// each folder for each file that it loads.
+const maxSearchFolders = 500
+
+// searchPath rewrites a kpathsea path for a program that works in a stand-in of
+// dir: the project's folders become relative and the others absolute. It also
+// lists the others.
+func searchPath(p *project.Project, dir, value string) (path string, outside []string) {
+	var parts []string
+	for part := range strings.SplitSeq(value, ":") {
+		folder, deep := strings.CutSuffix(strings.TrimPrefix(part, "!!"), "//")
+		if rest, ok := strings.CutPrefix(folder, "~/"); ok {
+			folder = filepath.Join(p.Getenv("HOME"), rest)
+		}
+		if part == "" || strings.ContainsAny(folder, "${") {
+			parts = append(parts, part)
+			continue
+		}
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		if folder = filepath.Clean(folder); !project.Within(p.Root, folder) || p.Flat && folder != p.Root {
+			outside = append(outside, folder)
+			if deep {
+				folder += "//"
+			}
+			parts = append(parts, folder)
+			continue
+		}
+		folders := []string{folder}
+		if deep && !p.Flat {
+			folders = subfolders(folder)
+		}
+		for _, folder := range folders {
+			rel, _ := filepath.Rel(dir, folder)
+			parts = append(parts, strings.TrimSuffix("./"+rel, "/."))
+		}
+	}
+	return strings.Join(parts, ":"), outside
+}
+
+func subfolders(root string) (list []string) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir():
+		case len(list) == maxSearchFolders:
+			return fs.SkipAll
+		case path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || strings.ContainsAny(entry.Name(), ":;${")):
+			return fs.SkipDir
+		default:
+			list = append(list, path)
+		}
+		return nil
+	})
+	return list
+}
+
+// texTrees asks kpsewhich where TeX is installed.
+func (c *Compiler) texTrees(ctx context.Context, e environment) ([]string, error) {
+	program, err := e.find("kpsewhich")
+	if err != nil {
+		return nil, err
+	}
+	env := slices.DeleteFunc(e.list(), func(pair string) bool { return !strings.HasPrefix(pair, "TEXMF") && !strings.HasPrefix(pair, "HOME=") })
+	target, _ := filepath.EvalSymlinks(program)
+	key := fmt.Sprint(target, env)
+	if trees, ok := c.trees.Load(key); ok {
+		return trees.([]string), nil
+	}
+	cmd := exec.CommandContext(ctx, program, "-expand-braces=$TEXMF:$TEXMFCNF:$TEXMFROOT:$OSFONTDIR:$SELFAUTOLOC")
+	// Loading the file name databases would be nearly all of its time.
+	cmd.Env, cmd.Dir = append(env, "TEXMFDBS=/dev/null"), "/"
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("asking %s where TeX is installed: %w", program, err)
+	}
+	var trees []string
+	for tree := range strings.SplitSeq(strings.TrimSpace(string(out)), ":") {
+		if tree = strings.TrimPrefix(tree, "!!"); filepath.IsAbs(tree) {
+			trees = append(trees, filepath.Clean(tree))
+			if target, err := filepath.EvalSymlinks(tree); err == nil {
+				trees = append(trees, target)
+			}
+		}
+	}
+	c.trees.Store(key, trees)
+	return trees, nil
+}
+
+// find looks for a program on the caller's PATH.
+func (e environment) find(name string) (string, error) {
+	for _, dir := range filepath.SplitList(e.vars["PATH"]) {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return path, nil
+		}
+	}
+	return "", diag.Errorf(diag.CodeMissingTool, "%s is not on the PATH; on Debian or Ubuntu, install %s", name, debianPackage(name))
+}
+
+func debianPackage(program string) string {
+	switch program {
+	case "xelatex":
+		return "texlive-xetex"
+	case "lualatex":
+		return "texlive-luatex"
+	case "biber":
+		return "biber"
+	case "gs":
+		return "ghostscript"
+	case "makeglossaries":
+		return "texlive-latex-extra and xindy"
+	}
+	return "texlive-latex-recommended"
+}

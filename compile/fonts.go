@@ -1,0 +1,117 @@
+package compile
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"galley/compile/engine"
+)
+
+// TeX runs the code in LuaTeX's font cache, so what one project wrote there must
+// not reach another. Each project has its own cache. The index of installed fonts
+// takes seconds to make, so Galley makes it once, from its own document, and
+// gives each project a copy.
+
+//go:embed tex/fonts.tex
+var fontsDocument []byte
+
+const (
+	luaIndex = "luatex-cache/generic/names"
+	// indexTimeout allows for tens of thousands of fonts on a slow disk.
+	indexTimeout = 10 * time.Minute
+)
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// useFontCache lets the session's programs write to dir, and points them there.
+func (s *session) useFontCache(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	s.fontCache = dir
+	s.env.vars["TEXMFCACHE"] = dir + ":" + s.sharedFonts() + ":$TEXMFSYSVAR:$TEXMFVAR"
+	s.env.vars["VARTEXFONTS"], s.env.vars["MT_FEATURES"] = filepath.Join(dir, "bitmaps"), "appendonlydir:varfonts"
+	s.env.vars["XDG_CACHE_HOME"], s.env.vars["PAR_GLOBAL_TEMP"] = dir, filepath.Join(dir, "biber")
+	return err
+}
+
+// sharedFonts is the cache that only Galley's own document writes to.
+func (s *session) sharedFonts() string { return filepath.Join(s.compiler.cacheDir, "shared-fonts") }
+
+// indexFonts makes sure that the project's cache has LuaTeX's index of fonts.
+func (s *session) indexFonts(ctx context.Context) error {
+	own := filepath.Join(s.fontCache, luaIndex)
+	if _, err := os.Stat(own); err == nil {
+		return nil
+	}
+	// The user's own runs of LuaTeX may have made one already.
+	for _, tree := range s.env.read {
+		if copyFolder(filepath.Join(tree, luaIndex), own) == nil {
+			return nil
+		}
+	}
+	_, _, err := s.compiler.chores.Do(ctx, "fonts", func(ctx context.Context) (struct{}, error) {
+		maker, err := s.compiler.newSession(ctx, s.project, s.document, time.Time{}, s.class, indexTimeout)
+		if err == nil {
+			err = maker.makeIndex(ctx)
+		}
+		return struct{}{}, err
+	})
+	if err == nil {
+		_ = copyFolder(filepath.Join(s.sharedFonts(), luaIndex), own) // without it, LuaTeX makes its own
+	}
+	return err
+}
+
+func (s *session) makeIndex(ctx context.Context) error {
+	// It runs in an empty project, where no file of a stranger's shadows TeX's own.
+	empty := *s.project
+	empty.Root, empty.Flat, empty.AllowRead = filepath.Join(s.compiler.cacheDir, "empty"), false, nil
+	for name := range s.env.vars {
+		if searchVariable().MatchString(name) && name != "OSFONTDIR" {
+			delete(s.env.vars, name)
+		}
+	}
+	if err := s.useFontCache(s.sharedFonts()); err != nil {
+		return err
+	}
+	view := s.compiler.pool.Snapshot(&empty).View(empty.Root, map[string]engine.File{"fonts.tex": {Data: fontsDocument}}, nil)
+	command, err := s.command(view, "lualatex", "-interaction=nonstopmode", "-no-shell-escape", "fonts.tex")
+	if err == nil {
+		_, err = s.run(ctx, command)
+	}
+	return err
+}
+
+// copyFolder makes to appear whole or not at all.
+func copyFolder(from, to string) error {
+	if found, err := os.ReadDir(from); err != nil || len(found) == 0 {
+		return fs.ErrNotExist
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(to), "copy")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	if err := os.CopyFS(staging, os.DirFS(from)); err != nil {
+		return err
+	}
+	if err := os.Rename(staging, to); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package compile
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"galley/compile/engine"
+	"galley/compile/texlog"
+)
+
+const (
+	fragmentTimeout = 45 * time.Second
+	// fragmentOutputLimit leaves room for a plate of large photographs.
+	fragmentOutputLimit = 256 << 20
+)
+
+// typeset is a fragment's result, with what it saw of the disk.
+type typeset struct {
+	result   *FragmentResult
+	snapshot *engine.Snapshot
+}
+
+// Typeset runs a Fragment. Identical requests are joined.
+func (c *Compiler) Typeset(ctx context.Context, f Fragment) (*FragmentResult, error) {
+	h := sha256.New()
+	fmt.Fprintf(h, "%#v %#v %v %q %v %v", *f.Project, f.Document, f.Class, f.Varying, f.Date, f.Timeout)
+	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
+		fmt.Fprintf(h, "%q %d ", name, len(f.Files[name]))
+		h.Write(f.Files[name])
+	}
+	for {
+		t, shared, err := c.fragments.Do(ctx, string(h.Sum(nil)), func(ctx context.Context) (*typeset, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(c.life, cancel)()
+			return c.typeset(ctx, f)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !shared || t.snapshot.Fresh() {
+			return t.result, nil
+		}
+	}
+}
+
+func (c *Compiler) typeset(ctx context.Context, f Fragment) (*typeset, error) {
+	s, err := c.newSession(ctx, f.Project, f.Document, f.Date, f.Class, cmp.Or(f.Timeout, fragmentTimeout))
+	if err != nil {
+		return nil, err
+	}
+	s.outputLimit = fragmentOutputLimit
+	job := newTeXJob(f.Document.Root, "")
+	job.flags = []string{"-no-shell-escape"}
+	if !f.Date.IsZero() {
+		job.prelude = oneLine(seedPrelude)
+	}
+	files := map[string]engine.File{}
+	for name, data := range f.Files {
+		// Newer than any source, so that a picture converted earlier counts as current.
+		files[name] = engine.File{Data: data, Modified: time.Unix(1<<32, 0)}
+	}
+	view := s.snapshot.View(s.dir(), files, job.staleFiles())
+	if root, ok := view.Read(filepath.Base(f.Document.Root)); ok && job.file != filepath.Base(f.Document.Root) {
+		files[job.file] = engine.File{Data: root}
+		view = s.snapshot.View(s.dir(), files, job.staleFiles())
+	}
+	command, err := s.texCommand(ctx, view, job)
+	if err != nil {
+		return nil, err
+	}
+	command.Plan.Pause = func(name string) engine.Urge {
+		switch _, laid := f.Files[name]; {
+		case name == f.Varying:
+			return engine.Last
+		case laid && name != job.file:
+			return engine.Worthwhile
+		}
+		return engine.Never
+	}
+	run, err := s.run(ctx, command)
+	if run == nil {
+		return nil, err
+	}
+	report := report{session: s, job: job, view: view, tex: newTeXStep(string(f.Document.Engine), job, run)}
+	report.generated = func(name string) bool { _, ok := run.Files[name]; return ok }
+	if err != nil {
+		return nil, report.stopped(err)
+	}
+	s.parkSpare(command)
+
+	result := &FragmentResult{
+		Log: report.tex.Log, Aux: map[string][]byte{}, Reached: run.Trace.Found()[f.Varying],
+		Start: run.Start, EngineTime: run.Elapsed,
+	}
+	for name, file := range run.Files {
+		if !job.isOutput(name) {
+			result.Aux[name] = file.Data
+		}
+	}
+	if !texlog.Fatal(result.Log) {
+		var failed *step
+		if result.PDF, failed, err = s.convert(ctx, job, run.Files, files, s.run); err != nil {
+			return nil, err
+		} else if failed != nil {
+			report.tools = append(report.tools, failed)
+		}
+	}
+	result.Diagnostics = report.diagnostics()
+	result.Inputs, _ = report.inputs()
+	return &typeset{result, s.snapshot}, nil
+}

@@ -1,0 +1,133 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"galley/compile/document"
+	"galley/compile/engine"
+	"galley/compile/queue"
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/sandbox"
+)
+
+const (
+	// memoryLimit is for each process. LuaTeX needs about 2 GiB to digest a large
+	// CJK font.
+	memoryLimit = 3 << 30
+	// outputLimit is for all that one program writes. A thesis full of
+	// photographs stays under 300 MiB.
+	outputLimit = 1 << 30
+)
+
+// session runs the programs of one request, within one limit of time.
+type session struct {
+	compiler *Compiler
+	project  *project.Project
+	document document.Document
+	class    queue.Class
+	snapshot *engine.Snapshot
+	env      environment
+	// fontCache is the one folder, besides its own, that a program may write.
+	fontCache   string
+	outputLimit int64
+	// limit bounds spent, the time in the queue's slots. Waiting for one is free.
+	limit, spent time.Duration
+	admitted     bool
+}
+
+func (c *Compiler) newSession(ctx context.Context, p *project.Project, doc document.Document, date time.Time, class queue.Class, limit time.Duration) (*session, error) {
+	if !p.NoSandbox {
+		if err := sandbox.Check(); err != nil {
+			return nil, err
+		}
+	}
+	env, err := c.environment(ctx, p, doc, date)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{compiler: c, project: p, document: doc, class: class, snapshot: c.pool.Snapshot(p), env: env, outputLimit: outputLimit, limit: limit}
+	cache := filepath.Join(c.cacheDir, "fonts", shortHash(p.Root))
+	if err := s.useFontCache(cache); err != nil {
+		return nil, diag.Errorf(diag.CodeInternal, "cannot use the cache folder: %v; set XDG_CACHE_HOME to a folder that you can write", err)
+	}
+	_ = os.Chtimes(cache, time.Time{}, time.Now()) // pruning goes by last use
+	c.pruned.Do(func() { c.inBackground(c.pruneFonts) })
+	return s, nil
+}
+
+func (s *session) dir() string { return filepath.Dir(s.document.Root) }
+
+func (s *session) command(view *engine.View, program string, args ...string) (*engine.Command, error) {
+	path, err := s.env.find(program)
+	if err != nil {
+		return nil, err
+	}
+	return &engine.Command{
+		Program: path, Args: append([]string{program}, args...), Env: s.env.list(), View: view, Salt: s.env.day,
+		Policy: sandbox.Policy{
+			Read: slices.Concat(s.env.read, s.project.AllowRead, []string{s.sharedFonts()}), Write: []string{s.fontCache},
+			MemoryBytes: memoryLimit, FileBytes: s.outputLimit, Off: s.project.NoSandbox,
+		},
+	}, nil
+}
+
+// run runs a command in a slot of the queue. If the program was stopped, the
+// error comes with what it had written.
+func (s *session) run(ctx context.Context, command *engine.Command) (result *engine.Result, err error) {
+	enter := s.compiler.queue.Do
+	if s.admitted {
+		enter = s.compiler.queue.Continue
+	}
+	err = enter(ctx, s.class, func(ctx context.Context) error {
+		s.admitted = true
+		limited, cancel := context.WithTimeout(ctx, s.limit-s.spent)
+		defer cancel()
+		began := time.Now()
+		result, err = s.compiler.pool.Run(limited, command)
+		s.spent += time.Since(began)
+		return s.judge(ctx, command.Args[0], result, err)
+	})
+	return result, err
+}
+
+// judge turns the ways in which a program can be stopped into errors.
+func (s *session) judge(ctx context.Context, program string, result *engine.Result, err error) error {
+	const signalled = 128
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+		return diag.Errorf(diag.CodeTimeout, "%s was stopped at the time limit of %s; look for an endless loop where it stood", program, s.limit)
+	case err != nil:
+		return err
+	case result.Overflowed:
+		return diag.Errorf(CodeOutputLimit, "%s was stopped for writing too much (the limit is %d MiB); look for a loop that writes", program, s.outputLimit>>20)
+	case result.Exit > signalled && result.Exit < signalled+32:
+		return diag.Errorf(CodeCrashed, "%s ended on a signal (%v); it was killed, crashed, or needed more than the limit of %d GiB of memory",
+			program, syscall.Signal(result.Exit-signalled), memoryLimit>>30)
+	}
+	return nil
+}
+
+// parkSpare has an engine ready for the next request, where checkpoints cannot
+// be copied. It costs nothing elsewhere.
+func (s *session) parkSpare(command *engine.Command) {
+	c := s.compiler
+	if c.pool.Start() != engine.Once {
+		return
+	}
+	c.inBackground(func() {
+		_, _, _ = c.chores.Do(c.life, "spare "+s.document.Root+" "+command.Args[0], func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, c.queue.Do(ctx, queue.Batch, func(ctx context.Context) error {
+				ctx, cancel := context.WithTimeout(ctx, s.limit)
+				defer cancel()
+				return c.pool.Park(ctx, command)
+			})
+		})
+	})
+}

@@ -1,0 +1,127 @@
+package compile
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"galley/compile/document"
+	"galley/compile/engine"
+	"galley/internal/diag"
+)
+
+var (
+	//go:embed tex/maps.tex
+	mapsPrelude string
+	//go:embed tex/seed.tex
+	seedPrelude string
+)
+
+// texJob says how to run TeX on one root.
+type texJob struct {
+	// name is the job's name, and file the root as TeX is told of it.
+	name, file string
+	prelude    string
+	flags      []string
+}
+
+// plainName matches the names that TeX takes from its command line as they are.
+var plainName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_(\[][\pL\pM\pN_.,()\[\]+'@=!-]*( [\pL\pM\pN_.,()\[\]+'@=!-]+)*$`)
+})
+
+// newTeXJob names a job after its root, unless name is given or TeX would choke
+// on the root's. The root must then be laid over the project as job.file.
+func newTeXJob(root, name string) texJob {
+	file := filepath.Base(root)
+	if name == "" && plainName().MatchString(file) && filepath.Ext(file) != "" {
+		return texJob{name: strings.TrimSuffix(file, filepath.Ext(file)), file: file}
+	}
+	if name == "" || !plainName().MatchString(name) {
+		name = "galley-root"
+	}
+	return texJob{name: name, file: name + ".tex"}
+}
+
+// isOutput reports whether TeX's file is a result, as against something that a
+// later pass or another program may read.
+func (j texJob) isOutput(name string) bool {
+	ext, ok := strings.CutPrefix(name, j.name)
+	return ok && (ext == ".pdf" || ext == ".xdv" || ext == ".dvi" || ext == ".log" || strings.HasPrefix(ext, ".synctex"))
+}
+
+// staleFiles are what an earlier run by another tool may have left in the project.
+func (j texJob) staleFiles() []string {
+	var names []string
+	for ext := range strings.FieldsSeq("aux toc lof lot loa lol out nav snm vrb bcf run.xml idx glo acn nlo brf thm tdo") {
+		names = append(names, j.name+"."+ext)
+	}
+	return names
+}
+
+// oneLine strips TeX code of its comments and line ends.
+func oneLine(code string) string {
+	var out strings.Builder
+	for line := range strings.Lines(code) {
+		text, _, commented := strings.Cut(strings.TrimSpace(line), "%")
+		if out.WriteString(text); !commented {
+			out.WriteByte(' ')
+		}
+	}
+	return out.String()
+}
+
+func (s *session) texCommand(ctx context.Context, view *engine.View, job texJob) (*engine.Command, error) {
+	args := append([]string{"-interaction=nonstopmode", "-file-line-error", "-jobname=" + job.name}, job.flags...)
+	switch s.document.Engine {
+	case document.XeLaTeX:
+		args = append(args, "-no-pdf")
+	case document.LuaLaTeX:
+		if _, err := s.env.find(string(document.LuaLaTeX)); err != nil {
+			return nil, err
+		}
+		if err := s.indexFonts(ctx); err != nil {
+			return nil, err
+		}
+	case document.PDFLaTeX, document.LaTeX:
+	default:
+		return nil, diag.Errorf(diag.CodeInvalidInput, "%q is not an engine; use pdflatex, xelatex, lualatex or latex", s.document.Engine)
+	}
+	if root, _ := view.Read(job.file); bytes.HasPrefix(root, []byte("%&")) {
+		args = append(args, job.file) // TeX heeds such a first line only in a file named by itself
+	} else {
+		args = append(args, fmt.Sprintf(`%s\csname @@input\endcsname\detokenize{"%s"}\relax`, job.prelude, job.file))
+	}
+	command, err := s.command(view, string(s.document.Engine), args...)
+	if err == nil {
+		command.TeX = true
+	}
+	return command, err
+}
+
+// lastNumber finds the number after the last place where a log has label.
+func lastNumber(log []byte, label string) int {
+	at := bytes.LastIndex(log, []byte(label))
+	if at < 0 {
+		return 0
+	}
+	digits := log[at+len(label):]
+	n, _ := strconv.Atoi(string(digits[:len(digits)-len(bytes.TrimLeft(digits, "0123456789"))]))
+	return n
+}
+
+// pageCount reads TeX's closing words: "Output written on NAME (N pages, ...".
+func pageCount(log []byte) int {
+	at := bytes.LastIndex(log, []byte("Output written on "))
+	if at < 0 {
+		return 0
+	}
+	line, _, _ := bytes.Cut(log[at:], []byte("\n"))
+	return lastNumber(line, " (")
+}

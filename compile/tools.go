@@ -1,0 +1,140 @@
+package compile
+
+import (
+	"bytes"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"galley/compile/engine"
+)
+
+// tool is a program that runs between passes, to make a file that TeX wants.
+type tool struct {
+	program string
+	args    []string
+	// input and output are the files that it is run for, and log its log.
+	input, output, log string
+	// digest, if not nil, is all of the input that matters to it.
+	digest []byte
+}
+
+// neededTools lists the tools whose input the last pass wrote, and whose output
+// it looked for without making that itself.
+func (s *state) neededTools(job texJob) []tool {
+	trace := s.Steps[texStep].Trace
+	wanted := trace.Found()
+	_, _, missing := trace.Names()
+	for _, name := range missing {
+		wanted[name] = true
+	}
+	var tools []tool
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		if s.Files[name].By != texStep {
+			continue
+		}
+		stem := strings.TrimSuffix(name, filepath.Ext(name))
+		arg := "./" + stem // never taken for an option
+		switch filepath.Ext(name) {
+		case ".aux":
+			if digest := s.citations(name, map[string]bool{}); bytes.Contains(digest, []byte(`\bibdata{`)) {
+				tools = append(tools, tool{"bibtex", []string{arg}, name, stem + ".bbl", stem + ".blg", digest})
+			}
+		case ".bcf":
+			tools = append(tools, tool{"biber", []string{arg + ".bcf"}, name, stem + ".bbl", stem + ".blg", nil})
+		case ".idx":
+			tools = append(tools, makeindex(stem, "", ".idx", ".ind", ".ilg"))
+		case ".nlo":
+			tools = append(tools, makeindex(stem, "nomencl.ist", ".nlo", ".nls", ".nlg"))
+		}
+	}
+	return slices.DeleteFunc(append(tools, s.glossaryTools(job)...), func(t tool) bool {
+		// Unwatched, a pass shows no wishes; a chapter's own .aux then gets a run too.
+		return !wanted[t.output] && trace.Complete() || s.Files[t.output].By == texStep
+	})
+}
+
+func makeindex(stem, style, input, output, log string, flags ...string) tool {
+	if style != "" {
+		flags = append(flags, "-s", style)
+	}
+	args := append(flags, "-t", "./"+stem+log, "-o", "./"+stem+output, "./"+stem+input)
+	return tool{"makeindex", args, stem + input, stem + output, stem + log, nil}
+}
+
+// citations picks BibTeX's lines from an .aux file and those that it inputs, so
+// that a moved label does not rerun BibTeX.
+func (s *state) citations(name string, visited map[string]bool) (digest []byte) {
+	if visited[name] {
+		return nil
+	}
+	visited[name] = true
+	for line := range bytes.Lines(s.Files[name].Data) {
+		if rest, ok := bytes.CutPrefix(line, []byte(`\@input{`)); ok {
+			inner, _, _ := bytes.Cut(rest, []byte("}"))
+			digest = append(digest, s.citations(filepath.Clean(string(bytes.ReplaceAll(inner, []byte(`"`), nil))), visited)...)
+		} else if bytes.HasPrefix(line, []byte(`\citation{`)) || bytes.HasPrefix(line, []byte(`\bibdata{`)) || bytes.HasPrefix(line, []byte(`\bibstyle{`)) {
+			digest = append(digest, line...)
+		}
+	}
+	return digest
+}
+
+var glossaryLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\\@(newglossary|istfilename|glsorder)\{([^{}]*)\}(?:\{([^{}]*)\}\{([^{}]*)\}\{([^{}]*)\})?`)
+})
+
+// glossaryTools reads what the glossaries package leaves in the .aux file: the
+// style, the order, and the extensions of each glossary's log, output and input.
+func (s *state) glossaryTools(job texJob) (tools []tool) {
+	aux := s.Files[job.name+".aux"].Data
+	if !bytes.Contains(aux, []byte(`\@istfilename{`)) {
+		return nil
+	}
+	var style string
+	var flags []string
+	lines := glossaryLine().FindAllStringSubmatch(string(aux), -1)
+	for _, m := range lines {
+		if m[1] == "istfilename" {
+			style = strings.ReplaceAll(m[2], `"`, "")
+		} else if m[1] == "glsorder" && m[2] == "letter" {
+			flags = []string{"-l"}
+		}
+	}
+	for _, m := range lines {
+		if m[1] != "newglossary" || len(s.Files[job.name+"."+m[5]].Data) == 0 {
+			continue
+		}
+		t := makeindex(job.name, "./"+style, "."+m[5], "."+m[4], "."+m[3], slices.Clip(flags)...)
+		if strings.HasSuffix(style, ".xdy") { // the package's own script knows xindy's languages
+			t.program, t.args = "makeglossaries", []string{job.name + "." + m[5]}
+		}
+		tools = append(tools, t)
+	}
+	return tools
+}
+
+// lacksData reports whether a bibliography tool could not find a database or a style.
+func lacksData(log []byte) bool {
+	return slices.ContainsFunc([]string{"I couldn't open database file", "I couldn't open style file", "ERROR - Cannot find '"},
+		func(mark string) bool { return bytes.Contains(log, []byte(mark)) })
+}
+
+func (b *build) toolCommand(t tool) (*engine.Command, error) {
+	files := b.filesFor(t.output)
+	if t.digest != nil {
+		files[t.input] = engine.File{Data: t.digest}
+	}
+	command, err := b.command(b.snapshot.View(b.dir(), files, []string{t.output, t.log}), t.program, t.args...)
+	if err != nil {
+		return nil, err
+	}
+	command.Salt = "" // none of them prints the date
+	if t.program == "bibtex" {
+		command.Plan.Pause = pauseAt(t.input)
+	}
+	return command, nil
+}
