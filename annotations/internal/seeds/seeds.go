@@ -1,0 +1,179 @@
+// Package seeds finds where a short sequence nearly occurs in a long one. Exact
+// matches of a few symbols, the seeds, point to stretches worth a closer look,
+// and a local alignment then pairs the symbols there.
+package seeds
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// Index lists the places of each key in a sequence of keys.
+type Index struct {
+	keys  []uint32
+	shift int
+	// The places of bucket b are places[first[b]:first[b+1]], in order.
+	first, places []int32
+}
+
+// NewIndex indexes keys, which it keeps. A counting sort does this several
+// times faster than a map would.
+func NewIndex(keys []uint32) *Index {
+	width := max(bits.Len(uint(len(keys)))-1, 1)
+	x := &Index{keys: keys, shift: 32 - width, first: make([]int32, 1<<width+2), places: make([]int32, len(keys))}
+	for _, key := range keys {
+		x.first[x.bucket(key)+2]++
+	}
+	for b := 1; b < len(x.first); b++ {
+		x.first[b] += x.first[b-1]
+	}
+	for at, key := range keys {
+		next := &x.first[x.bucket(key)+1]
+		x.places[*next] = int32(at)
+		*next++
+	}
+	return x
+}
+
+func (x *Index) bucket(key uint32) uint32 { return key * 0x9e3779b1 >> x.shift }
+
+// Key gives the key at a place.
+func (x *Index) Key(at int) uint32 { return x.keys[at] }
+
+// Places lists where a key stands, in order. The caller must not change the list.
+func (x *Index) Places(key uint32) []int32 {
+	b := x.bucket(key)
+	places := x.places[x.first[b]:x.first[b+1]]
+	isOther := func(at int32) bool { return x.keys[at] != key }
+	if slices.ContainsFunc(places, isOther) {
+		return slices.DeleteFunc(slices.Clone(places), isOther)
+	}
+	return places
+}
+
+// Stretch says that a query may begin between First and Last.
+type Stretch struct {
+	First, Last int
+	// Votes counts the seeds that say so.
+	Votes int
+}
+
+// Stretches gives the likely beginnings of a query with the given keys, best
+// first. Seeds that agree to within slack count together. Keys with more than
+// common places say too little, and are passed over.
+func (x *Index) Stretches(query []uint32, slack, common int) []Stretch {
+	var starts []int
+	for i, key := range query {
+		if b := x.bucket(key); int(x.first[b+1]-x.first[b]) <= 4*common {
+			if places := x.Places(key); len(places) <= common {
+				for _, at := range places {
+					starts = append(starts, int(at)-i)
+				}
+			}
+		}
+	}
+	slices.Sort(starts)
+	var stretches []Stretch
+	for _, start := range starts {
+		// Bounding the width keeps two copies that stand close together apart.
+		if n := len(stretches) - 1; n >= 0 && start-stretches[n].First <= slack {
+			stretches[n].Last = start
+			stretches[n].Votes++
+		} else {
+			stretches = append(stretches, Stretch{start, start, 1})
+		}
+	}
+	slices.SortStableFunc(stretches, func(a, b Stretch) int { return b.Votes - a.Votes })
+	return stretches
+}
+
+// Costs weigh an alignment. All are positive.
+type Costs struct {
+	Match, Mismatch int32
+	// A gap of n symbols costs GapOpen + n*Gap.
+	GapOpen, Gap int32
+}
+
+// Pair says that query[Query] is target[Target].
+type Pair struct{ Query, Target int }
+
+// How a cell was reached. The low bits name the best of the three ways, and the
+// flags say that a gap ending here was already open.
+const (
+	fromNothing = iota
+	fromDiagonal
+	fromLeft
+	fromAbove
+	leftOpen  = 4
+	aboveOpen = 8
+)
+
+// Align gives the best local alignment (Smith-Waterman with Gotoh's gaps) as its
+// equal pairs, in order. Time and memory are the product of the two lengths.
+func Align[T comparable](query, target []T, c Costs) (pairs []Pair, score int) {
+	width := len(target) + 1
+	ways := make([]byte, (len(query)+1)*width)
+	row, above := make([]int32, width), make([]int32, width)
+	var best int32
+	var i, j int
+	for q, symbol := range query {
+		var diagonal, left int32
+		way := ways[(q+1)*width:][:width]
+		for t := 1; t < width; t++ {
+			var flags byte
+			if opened := row[t-1] - c.GapOpen; left > opened {
+				flags = leftOpen
+			} else {
+				left = opened
+			}
+			if opened := row[t] - c.GapOpen; above[t] > opened {
+				flags |= aboveOpen
+			} else {
+				above[t] = opened
+			}
+			left, above[t] = left-c.Gap, above[t]-c.Gap
+			value, from := diagonal-c.Mismatch, byte(fromDiagonal)
+			if symbol == target[t-1] {
+				value = diagonal + c.Match
+			}
+			if left > value {
+				value, from = left, fromLeft
+			}
+			if above[t] > value {
+				value, from = above[t], fromAbove
+			}
+			if value <= 0 {
+				value, from = 0, fromNothing
+			}
+			diagonal, row[t], way[t] = row[t], value, from|flags
+			if value > best {
+				best, i, j = value, q+1, t
+			}
+		}
+	}
+	for state := byte(fromNothing); i > 0 && j > 0; {
+		way := ways[i*width+j]
+		if state == fromNothing {
+			state = way & 3
+		}
+		switch state {
+		case fromNothing:
+			i = 0
+		case fromDiagonal:
+			i, j, state = i-1, j-1, fromNothing
+			if query[i] == target[j] {
+				pairs = append(pairs, Pair{i, j})
+			}
+		case fromLeft:
+			if j--; way&leftOpen == 0 {
+				state = fromNothing
+			}
+		case fromAbove:
+			if i--; way&aboveOpen == 0 {
+				state = fromNothing
+			}
+		}
+	}
+	slices.Reverse(pairs)
+	return pairs, int(best)
+}

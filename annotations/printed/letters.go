@@ -1,0 +1,167 @@
+// Package printed maps between the text on a PDF page and the LaTeX that
+// printed it. Both are reduced to their letters and digits, in lower case and
+// without accents, which makes ligatures, hyphenation, line breaks and markup
+// vanish. The two are then aligned, with the text around a passage as evidence.
+// It needs no SyncTeX, so it also works for a PDF of an earlier draft.
+package printed
+
+import (
+	"slices"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"galley/annotations/internal/seeds"
+)
+
+const (
+	// seedLetters is about one word.
+	seedLetters = 6
+	// commonSeed is how many places make a seed say nothing.
+	commonSeed = 200
+	// pieceLetters of a passage are aligned at a time, which keeps the work linear.
+	pieceLetters = 150
+	// contextLetters on each side of a piece tell apart its occurrences.
+	contextLetters = 120
+	maxStretches   = 8
+	// Fewer than solidRun letters in a row may agree by chance.
+	solidRun   = 4
+	matchScore = 3
+)
+
+// fold calls letter for each plain letter or digit that r stands for.
+func fold(r rune, letter func(rune)) {
+	switch {
+	case r >= 'a' && r <= 'z' || r >= '0' && r <= '9':
+		letter(r)
+	case r >= 'A' && r <= 'Z':
+		letter(r | 0x20)
+	case r == 'ı':
+		letter('i')
+	case r > unicode.MaxASCII:
+		for _, part := range norm.NFKD.String(string(r)) {
+			// Some accents that TeX sets on their own count as modifier letters.
+			if unicode.IsDigit(part) || unicode.IsLetter(part) && !unicode.Is(unicode.Lm, part) {
+				letter(unicode.ToLower(part))
+			}
+		}
+	}
+}
+
+// stream is a sequence of folded letters.
+type stream struct {
+	letters []rune
+	once    sync.Once
+	index   *seeds.Index
+}
+
+func seedKeys(letters []rune) []uint32 {
+	keys := make([]uint32, max(len(letters)-seedLetters+1, 0))
+	for i := range keys {
+		for _, r := range letters[i : i+seedLetters] {
+			keys[i] = keys[i]*131 + uint32(r)
+		}
+	}
+	return keys
+}
+
+// piece is letters[from:to] of a query, whose other letters are its context.
+type piece struct {
+	letters  []rune
+	from, to int
+}
+
+// pieces cuts letters[from:to] evenly, and gives each part its context.
+func pieces(letters []rune, from, to int) []piece {
+	var cut []piece
+	n := (to - from + pieceLetters - 1) / pieceLetters
+	for i := range n {
+		low, high := from+(to-from)*i/n, from+(to-from)*(i+1)/n
+		start := max(low-contextLetters, 0)
+		cut = append(cut, piece{letters[start:min(high+contextLetters, len(letters))], low - start, high - start})
+	}
+	return cut
+}
+
+// hit is one place in a stream that reads like a piece.
+type hit struct {
+	// places are those of the piece's own letters that were found, in order.
+	places []int
+	// lostHead and lostTail count its letters before the first of those and after the last.
+	lostHead, lostTail int
+	// context counts the letters around it that were found in solid runs.
+	context int
+	score   int
+}
+
+func (h hit) first() int { return h.places[0] }
+func (h hit) last() int  { return h.places[len(h.places)-1] }
+
+// find gives the distinct places that hold at least half of a piece, best first.
+func (s *stream) find(p piece) []hit {
+	s.once.Do(func() { s.index = seeds.NewIndex(seedKeys(s.letters)) })
+	keys := seedKeys(p.letters)
+	// The piece's own seeds are asked too: beside a float or at the end of a
+	// column, the context outvotes them from somewhere else.
+	low, high := min(max(p.from-seedLetters, 0), len(keys)), min(p.to, len(keys))
+	own := s.index.Stretches(keys[low:high], contextLetters/2, commonSeed)
+	for i := range own {
+		own[i].First, own[i].Last = own[i].First-low, own[i].Last-low
+	}
+	var hits []hit
+	var tried []seeds.Stretch
+	for _, stretches := range [][]seeds.Stretch{s.index.Stretches(keys, contextLetters/2, commonSeed), own} {
+		for _, stretch := range stretches[:min(len(stretches), maxStretches)] {
+			if 4*stretch.Votes < stretches[0].Votes {
+				break
+			}
+			if slices.ContainsFunc(tried, func(t seeds.Stretch) bool { return t.First <= stretch.First && stretch.Last <= t.Last }) {
+				continue
+			}
+			tried = append(tried, stretch)
+			if h, ok := s.align(p, stretch); ok {
+				hits = append(hits, h)
+			}
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int { return b.score - a.score })
+	var distinct []hit
+	for _, h := range hits {
+		if !slices.ContainsFunc(distinct, func(d hit) bool { return d.first() <= h.last() && h.first() <= d.last() }) {
+			distinct = append(distinct, h)
+		}
+	}
+	return distinct
+}
+
+func (s *stream) align(p piece, stretch seeds.Stretch) (hit, bool) {
+	low := min(max(stretch.First-contextLetters, 0), len(s.letters))
+	high := max(min(stretch.Last+len(p.letters)+contextLetters, len(s.letters)), low)
+	pairs, score := seeds.Align(p.letters, s.letters[low:high], seeds.Costs{Match: matchScore, Mismatch: 4, GapOpen: 5, Gap: 1})
+	h := hit{score: score}
+	solid := 0 // how many of places reach to the end of the last solid run
+	for start, end := 0, 0; start < len(pairs); start = end {
+		for end = start + 1; end < len(pairs) && pairs[end].Query == pairs[end-1].Query+1 && pairs[end].Target == pairs[end-1].Target+1; end++ {
+			continue
+		}
+		isSolid := end-start >= solidRun
+		for _, pair := range pairs[start:end] {
+			switch {
+			case pair.Query < p.from || pair.Query >= p.to:
+				if isSolid {
+					h.context++
+				}
+			case isSolid || len(h.places) > 0:
+				if len(h.places) == 0 {
+					h.lostHead = pair.Query - p.from
+				}
+				if h.places = append(h.places, low+pair.Target); isSolid {
+					solid, h.lostTail = len(h.places), p.to-1-pair.Query
+				}
+			}
+		}
+	}
+	h.places = h.places[:solid]
+	return h, solid > 0 && 2*solid >= p.to-p.from
+}

@@ -1,0 +1,255 @@
+package printed
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"galley/internal/latex"
+)
+
+const (
+	// clearLead is the score by which one place must beat the next: five letters.
+	clearLead = 5 * matchScore
+	// A piece is believed with this many letters of its context, or this many of
+	// its own, or as the whole of a caption, heading or label.
+	enoughContext, enoughAlone = 12, 45
+	// hintLines is how far SyncTeX may be off: it knows a frame or a display by its last line.
+	hintLines = 30
+	// maxJumpLetters may lie unprinted between two pieces of one passage.
+	maxJumpLetters = 8 * pieceLetters
+	// maxGapLetters may lie unmatched within a highlighted run of a page.
+	maxGapLetters = 40
+)
+
+// Why a selection has no place.
+var (
+	ErrNoText    = errors.New("there is no text there")
+	ErrNoSource  = errors.New("its text is not in the document's sources; it has changed since, or LaTeX generates it")
+	ErrAmbiguous = errors.New("its text stands in several places of the sources")
+)
+
+// Passage is a stretch of one source file.
+type Passage struct {
+	Path     string
+	From, To int
+}
+
+// Hint gives the source line that SyncTeX has for a selection, if it has one.
+type Hint func() (path string, line int, ok bool)
+
+// Place gives the source that printed a selection. It asks hint only where the
+// text alone leaves doubt.
+func (s *Sources) Place(selection Selection, hint Hint) (Passage, error) {
+	cut := selection.pieces()
+	if len(cut) == 0 {
+		return Passage{}, ErrNoText
+	}
+	var chain, longest []hit
+	failure := ErrNoSource
+	for _, p := range cut {
+		h, err := s.choose(p, hint)
+		if err != nil {
+			failure = err
+			continue
+		}
+		if n := len(chain); n > 0 && !s.follows(chain[n-1], h) {
+			chain = nil
+		}
+		if chain = append(chain, h); len(chain) > len(longest) {
+			longest = chain
+		}
+	}
+	if 2*len(longest) < len(cut) {
+		return Passage{}, failure
+	}
+	return s.passage(selection, longest[0], longest[len(longest)-1]), nil
+}
+
+func (s *Sources) follows(a, b hit) bool {
+	return s.fileAt(a.last()) == s.fileAt(b.first()) && a.first() < b.first() && b.first()-a.last() < maxJumpLetters &&
+		s.spans[a.first()].from < s.spans[b.first()].from
+}
+
+func (s *Sources) choose(p piece, hint Hint) (hit, error) {
+	isHinted := func(h hit) bool {
+		path, line, ok := hint()
+		f := s.files[s.fileAt(h.first())]
+		at := f.Scan.Line(int(s.spans[h.first()].from))
+		return ok && path == f.Path && max(at-line, line-at) <= hintLines
+	}
+	hits := s.find(p)
+	for i := range hits {
+		hits[i] = s.withinOnePart(hits[i])
+	}
+	if len(hits) == 0 {
+		return hit{}, ErrNoSource
+	}
+	best := hits[0].score
+	hits = slices.DeleteFunc(hits, func(h hit) bool { return h.score <= best-clearLead })
+	if len(hits) > 1 {
+		if hits = slices.DeleteFunc(hits, func(h hit) bool { return !isHinted(h) }); len(hits) != 1 {
+			return hit{}, ErrAmbiguous
+		}
+	}
+	h := hits[0]
+	isWhole := 10*len(h.places) >= 9*(p.to-p.from)
+	if h.context >= enoughContext && (isWhole || h.context+len(h.places) >= enoughAlone) ||
+		len(h.places) >= enoughAlone && (isWhole || len(h.places) >= 2*enoughAlone) || isWhole && (s.fillsGroup(h) || isHinted(h)) {
+		return h, nil
+	}
+	return hit{}, ErrNoSource
+}
+
+// withinOnePart keeps the longest part of a hit that crosses no barrier.
+func (s *Sources) withinOnePart(h hit) hit {
+	var longest []int
+	start := 0
+	for i := range h.places {
+		if i > 0 && slices.Contains(s.letters[h.places[i-1]:h.places[i]], 0) {
+			start = i
+		}
+		if i+1-start > len(longest) {
+			longest = h.places[start : i+1]
+		}
+	}
+	h.places = longest
+	return h
+}
+
+// fillsGroup reports whether a hit is all that stands in a pair of braces.
+func (s *Sources) fillsGroup(h hit) bool {
+	src := s.files[s.fileAt(h.first())].Scan.Src
+	return strings.HasSuffix(src[:s.spans[h.first()].from], "{") && strings.HasPrefix(strings.TrimLeft(src[s.spans[h.last()].to:], ".?!:"), "}")
+}
+
+// passage turns hits into source text that a writer would have selected: whole
+// words, with their punctuation and their markup.
+func (s *Sources) passage(selection Selection, head, tail hit) Passage {
+	f := s.files[s.fileAt(head.first())]
+	src := f.Scan.Src
+	// joined reports whether letter i continues the word of the letter before,
+	// perhaps across an accent.
+	joined := func(i int) bool {
+		if i <= 0 || i >= len(s.letters) || s.letters[i] == 0 || s.letters[i-1] == 0 || unicode.In(s.letters[i], unicode.Han, unicode.Hiragana, unicode.Katakana) {
+			return false
+		}
+		between := src[min(s.spans[i-1].to, s.spans[i].from):s.spans[i].from]
+		return strings.Trim(between, `\'"^`+"`") == "" && (between == "" || between[0] == '\\' && between != `\\`)
+	}
+	first, last := head.first(), tail.last()
+	for joined(first) {
+		first--
+	}
+	for joined(last + 1) {
+		last++
+	}
+	from, to := int(s.spans[first].from), int(s.spans[last].to)
+	if from >= 2 && src[from-2] == '\\' && strings.IndexByte(`'"^`+"`", src[from-1]) >= 0 {
+		from -= 2
+	}
+	if tail.lostTail > last-tail.last() {
+		to = overMarkup(f.Scan, to)
+	}
+	from, to = balanced(f.Scan, from, to)
+	if end, _ := utf8.DecodeLastRuneInString(selection.String()); unicode.IsPunct(end) && strings.HasPrefix(src[to:], string(end)) && end != '}' {
+		to += utf8.RuneLen(end)
+	}
+	return Passage{Path: f.Path, From: from, To: to}
+}
+
+// overMarkup takes in the citation, reference or formula that follows offset,
+// which printed the end of a selection.
+func overMarkup(f *latex.File, offset int) int {
+	i := f.TokenAt(offset)
+	if i < len(f.Tokens) && (f.Tokens[i].Kind == latex.Space || f.Text(f.Tokens[i].Span) == "~") {
+		i++
+	}
+	if i < len(f.Tokens) && f.Tokens[i].Kind == latex.MathShift {
+		return f.Tokens[i].To
+	}
+	if i < len(f.Tokens) && f.Tokens[i].Kind == latex.Control {
+		if c := f.CommandAt(i); standardShape(c.Name).arguments == "oom" {
+			return c.End()
+		}
+	}
+	return offset
+}
+
+// balanced widens a passage so that it cuts no inline formula, and no group
+// whose brace it stops just short of.
+func balanced(f *latex.File, from, to int) (int, int) {
+	start := f.TokenAt(from)
+	for start > 0 && f.Tokens[start-1].Kind != latex.Par {
+		start--
+	}
+	opened := -1
+	for i := start; i < len(f.Tokens) && (f.Tokens[i].From < to || opened >= 0 && f.Tokens[i].Kind != latex.Par); i++ {
+		if token := f.Tokens[i]; token.Kind == latex.MathShift && opened < 0 {
+			opened = token.From
+		} else if token.Kind == latex.MathShift {
+			if token.To > from {
+				from, to = min(from, opened), max(to, token.To)
+			}
+			opened = -1
+		}
+	}
+	for {
+		next, previous := f.TokenAt(to), f.TokenAt(from)-1
+		switch {
+		case next < len(f.Tokens) && f.Tokens[next].Kind == latex.Close && f.Partner(next) > previous:
+			to = f.Tokens[next].To
+		case previous >= 0 && f.Tokens[previous].To == from && f.Tokens[previous].Kind == latex.Open && f.Partner(previous) >= 0 && f.Partner(previous) < next:
+			if from = f.Tokens[previous].From; previous > 0 && f.Tokens[previous-1].Kind == latex.Control {
+				from = f.Tokens[previous-1].From
+			}
+		default:
+			return from, to
+		}
+	}
+}
+
+// Show gives the part of a passage that a page prints, and how well it matches.
+// Of several pages that print the same words, the one with the best score has
+// the passage's own surroundings.
+func (s *Sources) Show(passage Passage, page *Page) (Selection, int) {
+	shown := Selection{page: page}
+	file := slices.IndexFunc(s.files, func(f File) bool { return f.Path == passage.Path })
+	if file < 0 {
+		return shown, 0
+	}
+	start := 0
+	if file > 0 {
+		start = s.ends[file-1]
+	}
+	inside := func(at span) bool { return at.to > int32(passage.From) && at.from < int32(passage.To) }
+	from := slices.IndexFunc(s.spans[start:s.ends[file]], inside)
+	if from < 0 {
+		return shown, 0
+	}
+	from += start
+	to := from
+	for to < s.ends[file] && inside(s.spans[to]) {
+		to++
+	}
+	marked, score := make([]bool, len(page.glyphs)), 0
+	for _, p := range pieces(s.letters, from, to) {
+		hits := page.find(p)
+		if len(hits) == 0 || hits[0].context+len(hits[0].places) < min(enoughContext, p.to-p.from) {
+			continue
+		}
+		score += hits[0].score
+		for k, at := range hits[0].places {
+			since := at
+			if k > 0 && at-hits[0].places[k-1] <= maxGapLetters {
+				since = hits[0].places[k-1]
+			}
+			for g := page.glyphOf[since]; g <= page.glyphOf[at]; g++ {
+				marked[g] = true
+			}
+		}
+	}
+	return page.selectWhere(func(i int, _ glyph) bool { return marked[i] }), score
+}
