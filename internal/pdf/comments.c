@@ -1,0 +1,145 @@
+#include "comments.h"
+
+#include <setjmp.h>
+
+typedef struct { point ul, ur, ll, lr; } quad;
+
+// MuPDF's entry points. The first argument is nearly always the context.
+void *fz_new_context_imp(const void *, const void *, size_t, const char *);
+void fz_drop_context(void *), fz_ignore_error(void *);
+void fz_set_error_callback(void *, void *, void *), fz_set_warning_callback(void *, void *, void *);
+sigjmp_buf *fz_push_try(void *);
+int fz_do_try(void *), fz_do_catch(void *);
+const char *fz_caught_message(void *);
+
+void *fz_open_memory(void *, const unsigned char *, size_t), *pdf_open_document_with_stream(void *, void *);
+int fz_needs_password(void *, void *);
+void *pdf_lookup_page_obj(void *, void *, int), *pdf_load_page(void *, void *, int);
+void pdf_page_obj_transform(void *, void *, rect *, matrix *);
+rect fz_transform_rect(rect, matrix), fz_rect_from_quad(quad), pdf_to_rect(void *, void *);
+quad fz_quad_from_rect(rect), pdf_to_quad(void *, void *, int);
+
+void *pdf_dict_gets(void *, void *, const char *), *pdf_array_get(void *, void *, int), *pdf_new_text_string(void *, const char *);
+int pdf_array_len(void *, void *), pdf_to_num(void *, void *), pdf_to_int(void *, void *);
+const char *pdf_to_name(void *, void *), *pdf_to_text_string(void *, void *);
+void pdf_dict_puts_drop(void *, void *, const char *, void *);
+
+int pdf_annot_type_from_string(void *, const char *), pdf_update_annot(void *, void *);
+void *pdf_create_annot(void *, void *, int), *pdf_annot_obj(void *, void *);
+void pdf_add_annot_quad_point(void *, void *, quad), pdf_set_annot_color(void *, void *, int, const float *);
+void pdf_set_annot_contents(void *, void *, const char *), pdf_set_annot_author(void *, void *, const char *);
+
+void *fz_new_buffer(void *, size_t), *fz_new_output_with_buffer(void *, void *), *pdf_parse_write_options(void *, void *, const char *);
+void pdf_write_document(void *, void *, void *, const void *), fz_close_output(void *, void *);
+size_t fz_buffer_storage(void *, void *, unsigned char **);
+
+typedef void dropper(void *, void *);
+dropper fz_drop_stream, fz_drop_document, fz_drop_page, pdf_drop_annot, fz_drop_buffer, fz_drop_output;
+
+enum { store_bytes = 16 << 20, hidden_flag = 2 };
+
+static void *ctx, *stream, *document, *saved;
+
+#define TRY if (!sigsetjmp(*fz_push_try(ctx), 0) && fz_do_try(ctx))
+
+static const char *caught(void) {
+	if (!fz_do_catch(ctx))
+		return NULL;
+	const char *message = fz_caught_message(ctx);
+	fz_ignore_error(ctx);
+	return message;
+}
+
+const char *comments_open(const unsigned char *data, size_t size) {
+	ctx = fz_new_context_imp(NULL, NULL, store_bytes, BRIDGE_MUPDF_VERSION);
+	if (!ctx)
+		return "cannot allocate a context";
+	fz_set_error_callback(ctx, NULL, NULL);
+	fz_set_warning_callback(ctx, NULL, NULL);
+	TRY {
+		stream = fz_open_memory(ctx, data, size);
+		document = pdf_open_document_with_stream(ctx, stream);
+		fz_needs_password(ctx, document); // unlocks a file whose password is empty
+	}
+	return caught();
+}
+
+void comments_close(void) {
+	if (ctx) {
+		fz_drop_buffer(ctx, saved);
+		fz_drop_document(ctx, document);
+		fz_drop_stream(ctx, stream);
+		fz_drop_context(ctx);
+	}
+	ctx = stream = document = saved = NULL;
+}
+
+const char *comments_count(int page, int *count) {
+	TRY { *count = pdf_array_len(ctx, pdf_dict_gets(ctx, pdf_lookup_page_obj(ctx, document, page), "Annots")); }
+	return caught();
+}
+
+static const char *text_of(void *entry, const char *key) { return pdf_to_text_string(ctx, pdf_dict_gets(ctx, entry, key)); }
+
+const char *comments_read(int number, int index, comment *out, rect *quads, int room) {
+	TRY {
+		void *page = pdf_lookup_page_obj(ctx, document, number);
+		void *entry = pdf_array_get(ctx, pdf_dict_gets(ctx, page, "Annots"), index);
+		rect box;
+		matrix place;
+		pdf_page_obj_transform(ctx, page, &box, &place);
+		void *points = pdf_dict_gets(ctx, entry, "QuadPoints");
+		*out = (comment){
+			.subtype = pdf_to_name(ctx, pdf_dict_gets(ctx, entry, "Subtype")),
+			.reply_type = pdf_to_name(ctx, pdf_dict_gets(ctx, entry, "RT")),
+			.text = text_of(entry, "Contents"),
+			.rich_text = text_of(entry, "RC"),
+			.author = text_of(entry, "T"),
+			.name = text_of(entry, "NM"),
+			.state = text_of(entry, "State"),
+			.object = pdf_to_num(ctx, entry),
+			.parent = pdf_to_num(ctx, pdf_dict_gets(ctx, entry, "IRT")),
+			.hidden = pdf_to_int(ctx, pdf_dict_gets(ctx, entry, "F")) & hidden_flag,
+			.box = fz_transform_rect(pdf_to_rect(ctx, pdf_dict_gets(ctx, entry, "Rect")), place),
+		};
+		for (int n = pdf_array_len(ctx, points) / 8; out->quad_count < n && out->quad_count < room; out->quad_count++)
+			quads[out->quad_count] = fz_transform_rect(fz_rect_from_quad(pdf_to_quad(ctx, points, 8 * out->quad_count)), place);
+	}
+	return caught();
+}
+
+const char *comments_add_highlight(int number, const rect *boxes, int count, const char *text, const char *author, const char *name) {
+	static const float amber[] = {1, 0.87f, 0.35f};
+	void *volatile page = NULL, *volatile highlight = NULL;
+	TRY {
+		page = pdf_load_page(ctx, document, number);
+		highlight = pdf_create_annot(ctx, page, pdf_annot_type_from_string(ctx, "Highlight"));
+		for (int i = 0; i < count; i++)
+			pdf_add_annot_quad_point(ctx, highlight, fz_quad_from_rect(boxes[i]));
+		pdf_set_annot_color(ctx, highlight, 3, amber);
+		pdf_set_annot_contents(ctx, highlight, text);
+		pdf_set_annot_author(ctx, highlight, author);
+		pdf_dict_puts_drop(ctx, pdf_annot_obj(ctx, highlight), "NM", pdf_new_text_string(ctx, name));
+		pdf_update_annot(ctx, highlight); // gives it an appearance, which some viewers need
+	}
+	const char *failure = caught();
+	pdf_drop_annot(ctx, highlight);
+	fz_drop_page(ctx, page);
+	return failure;
+}
+
+const char *comments_save(unsigned char **data, size_t *size) {
+	void *volatile output = NULL;
+	TRY {
+		long options[128]; // more than MuPDF's record of write options needs
+		pdf_parse_write_options(ctx, options, "compress,regenerate-id=no");
+		saved = fz_new_buffer(ctx, 1 << 16);
+		output = fz_new_output_with_buffer(ctx, saved);
+		pdf_write_document(ctx, document, output, options);
+		fz_close_output(ctx, output);
+		*size = fz_buffer_storage(ctx, saved, data);
+	}
+	const char *failure = caught();
+	fz_drop_output(ctx, output);
+	return failure;
+}
