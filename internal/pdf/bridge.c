@@ -1,6 +1,5 @@
 #include "bridge.h"
 
-#include <setjmp.h>
 #include <stdio.h>
 
 typedef struct { int chapter, page; } location;
@@ -14,8 +13,7 @@ void fz_set_warning_callback(void *, message_hook *, void *);
 void fz_tune_image_decode(void *, decode_hook *, void *);
 decode_hook fz_default_image_decode;
 void fz_empty_store(void *);
-sigjmp_buf *fz_push_try(void *);
-int fz_do_try(void *), fz_do_catch(void *);
+int fz_do_catch(void *);
 const char *fz_caught_message(void *);
 void fz_ignore_error(void *);
 
@@ -34,7 +32,6 @@ void fz_run_page(void *, void *, void *, matrix, void *), fz_run_page_contents(v
 void fz_run_display_list(void *, void *, void *, matrix, rect, void *);
 void *fz_device_gray(void *), *fz_device_rgb(void *);
 void *fz_new_pixmap_with_bbox_and_data(void *, void *, irect, void *, int, unsigned char *);
-void fz_clear_pixmap(void *, void *), fz_clear_pixmap_with_value(void *, void *, int);
 void *fz_new_draw_device(void *, matrix, void *), *fz_new_bbox_device(void *, rect *);
 void *fz_new_svg_device(void *, void *, float, float, int, int);
 void fz_close_device(void *, void *);
@@ -62,15 +59,11 @@ dropper fz_drop_stream, fz_drop_document, fz_drop_page, fz_drop_display_list, fz
 static const matrix identity = {1, 0, 0, 1, 0, 0};
 static const rect everywhere = {-2147483648.0f, -2147483648.0f, 2147483520.0f, 2147483520.0f};
 
-// The worker serves one request at a time, so one context is enough.
-static void *ctx;
+void *bridge_ctx;
+#define ctx bridge_ctx
 static int decoded_image;
 
-// MuPDF throws by longjmp. Each TRY block is followed by one call of caught,
-// and a local that the block sets and later code reads is volatile.
-#define TRY if (!sigsetjmp(*fz_push_try(ctx), 0) && fz_do_try(ctx))
-
-static const char *caught(void) {
+const char *bridge_caught(void) {
 	static char message[256];
 	if (!fz_do_catch(ctx))
 		return NULL;
@@ -103,7 +96,7 @@ const char *bridge_open(const unsigned char *data, size_t size, void **document,
 		if (!*locked)
 			*pages = fz_count_pages(ctx, *document);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_stream(ctx, stream);
 	return failure;
 }
@@ -118,7 +111,7 @@ const char *bridge_page_box(void *document, int page, rect *box) {
 		pdf_page_obj_transform(ctx, pdf_lookup_page_obj(ctx, document, page), box, &place);
 		*box = fz_transform_rect(*box, place);
 	}
-	return caught();
+	return bridge_caught();
 }
 
 const char *bridge_record(void *document, int number, int annotations, void **drawing) {
@@ -130,7 +123,7 @@ const char *bridge_record(void *document, int number, int annotations, void **dr
 		(annotations ? fz_run_page : fz_run_page_contents)(ctx, page, device, identity, NULL);
 		fz_close_device(ctx, device);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_device(ctx, device);
 	fz_drop_page(ctx, page);
 	return failure;
@@ -149,7 +142,7 @@ const char *bridge_bounds(void *drawing, rect *box) {
 		device = fz_new_bbox_device(ctx, box);
 		replay(drawing, device, identity, everywhere);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_device(ctx, device);
 	return failure;
 }
@@ -167,14 +160,10 @@ const char *bridge_paint(void *drawing, matrix place, int width, int height, int
 	TRY {
 		void *space = channels == 1 ? fz_device_gray(ctx) : fz_device_rgb(ctx);
 		pixmap = fz_new_pixmap_with_bbox_and_data(ctx, space, (irect){0, 0, width, height}, NULL, channels == 4, pixels);
-		if (channels == 4)
-			fz_clear_pixmap(ctx, pixmap);
-		else
-			fz_clear_pixmap_with_value(ctx, pixmap, 255);
 		device = fz_new_draw_device(ctx, identity, pixmap);
 		replay(drawing, device, place, (rect){0, 0, width, height});
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_device(ctx, device);
 	fz_drop_pixmap(ctx, pixmap);
 	forget_images();
@@ -192,7 +181,7 @@ const char *bridge_svg(void *drawing, rect clip, void **buffer) {
 		replay(drawing, device, (matrix){1, 0, 0, 1, -clip.x0, -clip.y0}, size);
 		fz_close_output(ctx, output);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_device(ctx, device);
 	fz_drop_output(ctx, output);
 	forget_images();
@@ -203,7 +192,7 @@ const char *bridge_text(void *drawing, text_page **text) {
 	enum { leave_out_text_off_the_page = 64 };
 	struct { int flags; float scale; } options = {leave_out_text_off_the_page, 1};
 	TRY *text = fz_new_stext_page_from_display_list(ctx, drawing, &options);
-	return caught();
+	return bridge_caught();
 }
 
 const char *bridge_font_name(void *font) { return fz_font_name(ctx, font); }
@@ -216,7 +205,7 @@ const char *bridge_links(void *document, int number, page_link **links) {
 		page = fz_load_page(ctx, document, number);
 		*links = fz_load_links(ctx, page);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_page(ctx, page);
 	return failure;
 }
@@ -228,11 +217,25 @@ int bridge_link_target(void *document, const char *uri, point *place) {
 		if (!fz_is_external_link(ctx, uri))
 			page = fz_resolve_link(ctx, document, uri, &place->x, &place->y).page;
 	}
-	caught();
+	bridge_caught();
 	return page;
 }
 
 void bridge_drop_links(page_link *links) { fz_drop_link(ctx, links); }
+
+static void set_box(void *document, void *page, rect box) {
+	pdf_dict_puts_drop(ctx, page, "MediaBox", pdf_new_rect(ctx, document, box));
+	pdf_dict_puts_drop(ctx, page, "CropBox", pdf_new_rect(ctx, document, box));
+	const char *stale[] = {"BleedBox", "TrimBox", "ArtBox", "Annots", "Rotate"};
+	for (size_t i = 0; i < sizeof stale / sizeof *stale; i++)
+		pdf_dict_dels(ctx, page, stale[i]);
+}
+
+const char *bridge_widen(void *document, int page) {
+	const float reach = 16384; // TeX's largest length
+	TRY set_box(document, pdf_lookup_page_obj(ctx, document, page), (rect){-reach, -reach, reach, reach});
+	return bridge_caught();
+}
 
 const char *bridge_crop(void *document, rect clip, void **buffer) {
 	void *volatile output = NULL;
@@ -241,12 +244,7 @@ const char *bridge_crop(void *document, rect clip, void **buffer) {
 		rect box;
 		matrix place;
 		pdf_page_obj_transform(ctx, page, &box, &place);
-		box = fz_transform_rect(clip, fz_invert_matrix(place));
-		pdf_dict_puts_drop(ctx, page, "MediaBox", pdf_new_rect(ctx, document, box));
-		pdf_dict_puts_drop(ctx, page, "CropBox", pdf_new_rect(ctx, document, box));
-		const char *stale[] = {"BleedBox", "TrimBox", "ArtBox", "Annots"};
-		for (size_t i = 0; i < sizeof stale / sizeof *stale; i++)
-			pdf_dict_dels(ctx, page, stale[i]);
+		set_box(document, page, fz_transform_rect(clip, fz_invert_matrix(place)));
 		pdf_delete_page_range(ctx, document, 1, fz_count_pages(ctx, document));
 
 		long options[128]; // more than MuPDF's record of write options needs
@@ -256,7 +254,7 @@ const char *bridge_crop(void *document, rect clip, void **buffer) {
 		pdf_write_document(ctx, document, output, options);
 		fz_close_output(ctx, output);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_output(ctx, output);
 	return failure;
 }

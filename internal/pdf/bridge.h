@@ -3,6 +3,7 @@
 // module's headers. So the few types that Galley reads are declared here.
 // bridge_start refuses any other version of the library than the one they fit.
 
+#include <setjmp.h>
 #include <stddef.h>
 
 #define BRIDGE_MUPDF_VERSION "1.24.9"
@@ -50,6 +51,16 @@ typedef struct page_link {
 	char *uri;
 } page_link;
 
+// The worker serves one request at a time, so one context is enough.
+extern void *bridge_ctx;
+
+// MuPDF throws by longjmp. Each TRY block is followed by one call of
+// bridge_caught, and a local that the block sets and later code reads is volatile.
+sigjmp_buf *fz_push_try(void *);
+int fz_do_try(void *);
+#define TRY if (!sigsetjmp(*fz_push_try(bridge_ctx), 0) && fz_do_try(bridge_ctx))
+const char *bridge_caught(void);
+
 // A function that returns a string gives NULL for success, else MuPDF's
 // message, which lasts until the next call. Pages count from 0.
 
@@ -75,7 +86,9 @@ const char *bridge_links(void *document, int page, page_link **links);
 int bridge_link_target(void *document, const char *uri, point *place);
 void bridge_drop_links(page_link *links);
 
-// bridge_crop changes the document: it keeps the first page, cut to clip.
+// These change the document. bridge_widen moves a page's edges far out, and
+// bridge_crop keeps the first page, cut to clip.
+const char *bridge_widen(void *document, int page);
 const char *bridge_crop(void *document, rect clip, void **buffer);
 
 size_t bridge_buffer(void *buffer, unsigned char **data);

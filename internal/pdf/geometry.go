@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"bytes"
 	"math"
 
 	"galley/internal/diag"
@@ -56,6 +57,9 @@ type View struct {
 	// Gray gives one channel. Alpha gives four, on a transparent ground.
 	Gray, Alpha   bool
 	NoAnnotations bool
+
+	// ground replaces white behind a view in colour. Only jobs can set it.
+	ground []byte
 }
 
 // canvas makes the pixmap for a view of clip, and gives its scale on each axis.
@@ -86,6 +90,11 @@ func (v View) canvas(clip Rect) (pixmap *Pixmap, scaleX, scaleY float64, err err
 	} else if v.Gray {
 		pixmap.Channels = 1
 	}
-	pixmap.Pix = make([]byte, pixmap.Width*pixmap.Height*pixmap.Channels)
+	ground := bytes.Repeat([]byte{0xff}, pixmap.Channels)
+	if v.Alpha {
+		clear(ground)
+	}
+	copy(ground, v.ground)
+	pixmap.Pix = bytes.Repeat(ground, pixmap.Width*pixmap.Height)
 	return pixmap, scaleX, scaleY, nil
 }

@@ -1,7 +1,7 @@
 package pdf
 
 import (
-	"encoding/binary"
+	"bytes"
 	"image"
 	"math"
 )
@@ -24,7 +24,7 @@ func (s *source) ink(page int) (Rect, error) {
 	if err != nil {
 		return Rect{}, err
 	}
-	return toPoints(pixmap.ink(), area, scale), nil
+	return toPoints(pixmap.ink([]byte{0xff}), area, scale), nil
 }
 
 // toPoints places a box of pixels from a view of area on the page.
@@ -38,28 +38,30 @@ func toPoints(box image.Rectangle, area Rect, scale float64) Rect {
 	}
 }
 
-// ink gives the box around the pixels that are not white. p has no alpha.
-func (p *Pixmap) ink() image.Rectangle {
-	const eightWhite = math.MaxUint64
+// ink gives the box around the pixels that differ from ground, which is one pixel.
+func (p *Pixmap) ink(ground []byte) image.Rectangle {
+	const stride = 64 // bytes compared at once
+	blank := bytes.Repeat(ground, p.Width)
 	var box image.Rectangle
 	for y := range p.Height {
 		row := p.row(y)
-		left, right := 0, len(row)
-		for left+8 <= right && binary.NativeEndian.Uint64(row[left:]) == eightWhite {
-			left += 8
+		if bytes.Equal(row, blank) {
+			continue
 		}
-		for left < right && row[left] == 0xff {
+		left, right := 0, len(row)
+		for left+stride <= right && bytes.Equal(row[left:left+stride], blank[left:left+stride]) {
+			left += stride
+		}
+		for row[left] == blank[left] {
 			left++
 		}
-		for left+8 <= right && binary.NativeEndian.Uint64(row[right-8:]) == eightWhite {
-			right -= 8
+		for right-stride > left && bytes.Equal(row[right-stride:right], blank[right-stride:right]) {
+			right -= stride
 		}
-		for left < right && row[right-1] == 0xff {
+		for row[right-1] == blank[right-1] {
 			right--
 		}
-		if left < right {
-			box = box.Union(image.Rect(left/p.Channels, y, (right-1)/p.Channels+1, y+1))
-		}
+		box = box.Union(image.Rect(left/p.Channels, y, (right-1)/p.Channels+1, y+1))
 	}
 	return box
 }

@@ -187,6 +187,15 @@ func (s *source) svg(page int, clip Rect) ([]byte, error) {
 	return takeBuffer(buffer), err
 }
 
+// widen moves the edges of the first pages beyond all that TeX can draw.
+func (s *source) widen() error {
+	err := s.open()
+	for page := 0; err == nil && page < min(s.pages, 2); page++ {
+		err = failure(C.bridge_widen(s.document, C.int(page)))
+	}
+	return err
+}
+
 // cropped gives a PDF of the first page alone, cut to clip.
 func (s *source) cropped(clip Rect) ([]byte, error) {
 	if err := s.open(); err != nil {
@@ -218,7 +227,10 @@ func (s *source) text(page int) (*Text, error) {
 					fonts[c.font] = font
 					text.Fonts = append(text.Fonts, C.GoString(C.bridge_font_name(c.font)))
 				}
-				line.Chars = append(line.Chars, Char{Rune: rune(c.rune), Box: around(&c.corners), Size: float64(c.size), Font: font})
+				line.Chars = append(line.Chars, Char{
+					Rune: rune(c.rune), Box: around(&c.corners), X: float64(c.origin.x), Y: float64(c.origin.y),
+					Size: float64(c.size), Font: font,
+				})
 			}
 			text.Lines = append(text.Lines, line)
 		}

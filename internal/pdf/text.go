@@ -25,6 +25,8 @@ type Line struct {
 type Char struct {
 	Rune rune
 	Box  Rect
+	// X and Y are where the glyph stands on its baseline.
+	X, Y float64
 	// Size is the font's size in points as it prints, after any scaling.
 	Size float64
 	Font int
