@@ -1,3 +1,73 @@
 package server
 
-func figureFeature(*catalog) {}
+import (
+	"context"
+
+	"galley/figure"
+)
+
+// FigureInput asks for a preview of a figure.
+type FigureInput struct {
+	Binary
+	Code      string `json:"code,omitempty" jsonschema:"The figure's LaTeX: a tikzpicture, a tabular, subfigures, a whole figure environment or a whole standalone file. At most 256 KiB. Give this or file."`
+	File      string `json:"file,omitempty" jsonschema:"A file of the project that holds the code."`
+	Preamble  string `json:"preamble,omitempty" jsonschema:"Lines to add to the paper's preamble, such as \\usetikzlibrary{calc}. At most 32 KiB."`
+	Document  string `json:"document,omitempty" jsonschema:"The paper's root file, or one of its chapters. The default is the project's only root, else a plain article."`
+	LineWidth string `json:"lineWidth,omitempty" jsonschema:"The width to set the figure at, such as 8cm or 0.5\\textwidth. The default is the paper's column."`
+	Wide      bool   `json:"wide,omitempty" jsonschema:"Set the figure across both columns, as figure* does."`
+	Caption   string `json:"caption,omitempty" jsonschema:"With label, also returns the figure environment to put in the paper."`
+	Label     string `json:"label,omitempty" jsonschema:"The figure's label, such as fig:overview."`
+	Placement string `json:"placement,omitempty" jsonschema:"The environment's placement, such as htbp. The default is t."`
+
+	Engine string  `json:"engine,omitempty" only:"user" enum:"pdflatex,xelatex,lualatex,latex" jsonschema:"Replaces the paper's engine."`
+	Format string  `json:"format,omitempty" only:"user" enum:"png,pdf,svg" jsonschema:"The picture's format. The default is png."`
+	DPI    float64 `json:"dpi,omitempty" only:"user" jsonschema:"A PNG's resolution. The default is 216, or less to keep within 2000 pixels."`
+	Origin string  `json:"origin,omitempty" only:"cli"`
+}
+
+// FigureResult carries the picture as the blob "image".
+type FigureResult struct {
+	Binary
+	figure.Result
+}
+
+// Figure previews one figure. The command line sends the code as the blob
+// "code", since JSON would spoil a file that is not UTF-8.
+var Figure = &Op[FigureInput, FigureResult]{
+	Name:    "figure",
+	Summary: "Typeset one figure as the paper would, and crop it to its ink",
+	Tool:    "preview_latex_figure",
+	Description: "See a LaTeX figure or table exactly as the paper will set it: with the paper's own preamble, fonts, labels and column width. " +
+		"Returns a PNG, the ink's size, warnings (lines wider than the column, text under 6pt) and preambleToAdd, the lines that the paper still lacks. " +
+		"It takes a fraction of a second, so look after every change. It changes no file: insert the figure yourself.",
+	Portable: true,
+	Run:      previewFigure,
+}
+
+func figureFeature(c *catalog) {
+	c.add(Figure)
+	c.status("pdf", func(w *Workbench) any {
+		for _, pool := range pdfPool.Started(w) {
+			return pool.Status()
+		}
+		return nil
+	})
+}
+
+func previewFigure(ctx context.Context, c *Call, in FigureInput) (out FigureResult, err error) {
+	pool, err := pdfPool.Get(c)
+	if err != nil {
+		return out, err
+	}
+	result, err := figure.Previewer{Compiler: c.Compiler, PDF: pool}.Preview(ctx, c.Project, figure.Request{
+		Code: in.Code + string(in.Blob("code")), File: in.File, Origin: in.Origin, Preamble: in.Preamble,
+		Document: in.Document, Engine: in.Engine, LineWidth: in.LineWidth, Wide: in.Wide,
+		Caption: in.Caption, Label: in.Label, Placement: in.Placement, Format: figure.Format(in.Format), DPI: in.DPI,
+	})
+	if err != nil {
+		return out, err
+	}
+	out.Result = *result
+	out.Attach("image", result.Image.MIMEType, result.Image.Data)
+	return out, nil
+}

@@ -1,5 +1,135 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
 
-func figureCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"galley/figure"
+	"galley/internal/diag"
+	"galley/server"
+)
+
+func figureCommands(a *app) []*cobra.Command {
+	var in server.FigureInput
+	var output string
+	var preamble []string
+	cmd := &cobra.Command{
+		Use:   "figure FILE|-",
+		Short: "Typeset one figure as the paper would",
+		Long: `Typeset one figure with the paper's preamble, at the width of its column, and
+crop it to its ink. FILE holds a figure's body, a figure environment or a whole
+standalone file. No source file is changed.`,
+		Example: `  galley figure plot.tex -o plot.png
+  galley figure plot.tex --document paper.tex --wide -o plot.pdf
+  echo '\tikz \draw (0,0) circle (1);' | galley figure - --preamble '\usepackage{tikz}' -o circle.svg
+  galley figure plot.tex --caption 'Growth by year.' --label fig:growth -o plot.png`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in.Preamble = strings.Join(preamble, "\n")
+			return previewFigure(cmd.Context(), a, args[0], output, in)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&output, "output", "o", "", "write the picture to this `file`: .png, .pdf, .svg, or - for standard output")
+	flags.StringVar(&in.Document, "document", "", "the paper's root `file`, or a chapter (default: the project's only root)")
+	flags.StringArrayVar(&preamble, "preamble", nil, "`text` to add to the paper's preamble (repeatable)")
+	flags.StringVar(&in.LineWidth, "line-width", "", "set the figure at this `width`, such as 8cm (default: the paper's column)")
+	flags.BoolVar(&in.Wide, "wide", false, "set the figure across both columns")
+	flags.StringVar(&in.Caption, "caption", "", "with --label, print the figure environment with this `text`")
+	flags.StringVar(&in.Label, "label", "", "the environment's `label`")
+	flags.StringVar(&in.Placement, "placement", "", "the environment's `placement` (default t)")
+	flags.StringVar(&in.Engine, "engine", "", "pdflatex, xelatex, lualatex or latex (default: the paper's)")
+	flags.StringVar(&in.Format, "format", "", "png, pdf or svg (default: by the name of the output)")
+	flags.Float64Var(&in.DPI, "dpi", 0, "a PNG's resolution (default 216, or less to keep within 2000 pixels)")
+	a.natsFlag(cmd)
+	return []*cobra.Command{cmd}
+}
+
+func previewFigure(ctx context.Context, a *app, file, output string, in server.FigureInput) error {
+	if in.Format == "" && output != "-" && output != "" {
+		in.Format = strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+		if in.Format != "png" && in.Format != "pdf" && in.Format != "svg" {
+			return diag.Errorf(figure.CodeInvalidInput, "the output %s must end in .png, .pdf or .svg", output)
+		}
+	}
+	code, err := readInput(file, figure.MaxCodeBytes)
+	if err == nil {
+		err = placeFigure(a, file, &in)
+	}
+	if err != nil {
+		return diag.Errorf(figure.CodeInvalidInput, "%v", err)
+	}
+	in.Attach("code", "text/x-tex", code)
+	shown := file
+	if file == "-" {
+		shown = "code"
+	}
+	a.nameSource("code", shown, code)
+	a.nameSource("preamble", "preamble", []byte(in.Preamble))
+
+	out, err := call(ctx, a, server.Figure, in)
+	if err == nil && output != "" {
+		err = a.writeOutput(output, out.Blob("image"))
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(out, func() { printFigure(a, output, out.Result) })
+}
+
+// placeFigure fixes the project: the paper's if one is named, else the figure's.
+func placeFigure(a *app, file string, in *server.FigureInput) (err error) {
+	if info, err := os.Stat(file); file == "-" || err != nil || !info.Mode().IsRegular() {
+		file = "" // code from a pipe belongs to the working folder
+	}
+	if in.Origin, err = absolute(file); err != nil {
+		return err
+	}
+	if in.Document != "" {
+		in.Document, err = a.openAt(in.Document)
+		return err
+	}
+	if err := a.open(); err != nil {
+		return err
+	}
+	// A figure drafted elsewhere, as in /tmp, is still meant for the paper at hand.
+	if _, outside := a.project.Resolve(in.Origin); outside != nil && !holdsLaTeX(a.project.Root) {
+		_, err = a.openAt(file)
+	}
+	return err
+}
+
+// holdsLaTeX reports whether the project or the working folder has sources at its top.
+func holdsLaTeX(root string) bool {
+	for _, dir := range []string{root, "."} {
+		entries, _ := os.ReadDir(dir) // an unreadable folder holds none
+		for _, entry := range entries {
+			if entry.Name() == "galley.toml" || filepath.Ext(entry.Name()) == ".tex" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func printFigure(a *app, output string, result figure.Result) {
+	if result.PreambleFallback != "" {
+		a.stdout.printf("%s\n", result.PreambleFallback)
+	}
+	a.diagnostics(result.Warnings)
+	if output != "" && output != "-" {
+		a.stdout.printf("%s: ", output)
+	}
+	a.stdout.printf("%.1f x %.1fpt in a line of %.1fpt (%s, %s)\n", result.Size.WidthPt, result.Size.HeightPt, result.LineWidthPt, result.PreambleFrom, result.Engine)
+	// With no paper, the preamble came from a class, and there is nothing to add to.
+	if len(result.PreambleToAdd) > 0 && (filepath.Ext(result.PreambleFrom) != "" || result.PreambleFallback != "") {
+		a.stdout.printf("\nAdd to the paper's preamble:\n%s\n", strings.Join(result.PreambleToAdd, "\n"))
+	}
+	if result.Figure != "" {
+		a.stdout.printf("\n%s\n", result.Figure)
+	}
+}

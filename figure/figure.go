@@ -1,0 +1,161 @@
+// Package figure typesets one figure as the paper would: with the paper's own
+// preamble, at the width of its column, cropped to the ink. All that comes
+// before the figure is the same from one request to the next, so the engine
+// resumes from a checkpoint just before it.
+package figure
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"galley/compile"
+	"galley/compile/document"
+	"galley/compile/queue"
+	"galley/internal/diag"
+	"galley/internal/pdf"
+	"galley/internal/project"
+)
+
+// The codes of this package's errors.
+const (
+	CodeInvalidInput = "figure_invalid_input"
+	CodeBuildFailed  = "figure_build_failed"
+)
+
+const (
+	// timeLimit bounds each run of TeX. A dense surface plot takes ten seconds.
+	timeLimit = 45 * time.Second
+	// maxPasses is what nicematrix needs. Most figures need one.
+	maxPasses = 3
+	// texPoints is the number of TeX's points in one of PDF's.
+	texPoints = 72.27 / 72
+)
+
+// Result is a typeset figure. Lengths are in TeX's points.
+type Result struct {
+	Engine document.Engine `json:"engine"`
+	// LineWidth is the width that the figure was given, as TeX writes it.
+	LineWidth   string  `json:"lineWidth"`
+	LineWidthPt float64 `json:"lineWidthPt"`
+	// PreambleFrom is the paper's root file, or else the class that served.
+	PreambleFrom string `json:"preambleFrom"`
+	// PreambleFallback says why the paper's preamble was not used.
+	PreambleFallback string `json:"preambleFallback,omitempty"`
+	// PreambleToAdd holds the lines of the caller's preamble that the paper lacks.
+	PreambleToAdd []string          `json:"preambleToAdd"`
+	Warnings      []diag.Diagnostic `json:"warnings"`
+	Size          Size              `json:"size"`
+	// Figure is the environment to put in the paper.
+	Figure string `json:"figure,omitempty"`
+	Image  Image  `json:"image"`
+	// Start and EngineMs tell how TeX's last run began, and how long all took.
+	Start    compile.Start `json:"start"`
+	EngineMs float64       `json:"engineMs"`
+	// Inputs are the absolute paths of the files read.
+	Inputs []string `json:"-"`
+}
+
+// Size is the size of the ink.
+type Size struct {
+	WidthPt  float64 `json:"widthPt"`
+	HeightPt float64 `json:"heightPt"`
+}
+
+// Image is the picture. Its size is in pixels for a PNG, else in PDF points.
+type Image struct {
+	MIMEType string `json:"mimeType"`
+	Width    int    `json:"width"`
+	Height   int    `json:"height"`
+	Data     []byte `json:"-"`
+}
+
+// Previewer makes previews. It is safe for concurrent use.
+type Previewer struct {
+	Compiler *compile.Compiler
+	PDF      *pdf.Pool
+}
+
+// Preview typesets a figure. One that TeX cannot set is an error with the code
+// CodeBuildFailed.
+func (v Previewer) Preview(ctx context.Context, p *project.Project, request Request) (*Result, error) {
+	if err := request.prepare(p); err != nil {
+		return nil, err
+	}
+	v.PDF.Warm(p.Caller)
+	code := readPaste(request.Code)
+	host, err := findPaper(p, request, code)
+	if err != nil {
+		return nil, err
+	}
+	d := newDriver(request, code, host)
+	run, err := v.start(ctx, d)
+	if err == nil {
+		run, err = v.settle(ctx, d, run)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := d.failure(run); err != nil {
+		return nil, err
+	}
+	crop, err := v.PDF.Crop(ctx, p.Caller, run.PDF, request.cropping())
+	if err != nil {
+		return nil, err
+	}
+
+	result := &Result{
+		Engine: d.paper.Engine, PreambleFrom: d.paper.name, PreambleFallback: d.fallback,
+		PreambleToAdd: d.linesToAdd(run.Log), Figure: code.environment(request),
+		Size:   Size{WidthPt: hundredths(crop.Ink.Width() * texPoints), HeightPt: hundredths(crop.Ink.Height() * texPoints)},
+		Image:  Image{MIMEType: request.Format.mimeType(), Width: crop.Width, Height: crop.Height, Data: crop.Data},
+		Inputs: run.Inputs, Start: run.Start, EngineMs: hundredths(d.engineTime.Seconds() * 1000),
+	}
+	result.LineWidth, result.LineWidthPt = loggedWidth(run.Log)
+	result.Warnings = d.warnings(run, result, crop.SmallText)
+	return result, nil
+}
+
+// start runs TeX until it reaches the figure, giving up a part of the paper
+// each time that it does not.
+func (v Previewer) start(ctx context.Context, d *driver) (*compile.FragmentResult, error) {
+	for {
+		run, err := v.typeset(ctx, d)
+		if err != nil || !d.passOptions(run) && (run.Reached || !d.retreat(run)) {
+			return run, err
+		}
+	}
+}
+
+// settle runs TeX again while the figure needs what an earlier run wrote down.
+func (v Previewer) settle(ctx context.Context, d *driver, run *compile.FragmentResult) (_ *compile.FragmentResult, err error) {
+	for pass := 1; pass < maxPasses && err == nil && d.failure(run) == nil && d.labels.learn(run); pass++ {
+		run, err = v.typeset(ctx, d)
+	}
+	return run, err
+}
+
+func (v Previewer) typeset(ctx context.Context, d *driver) (*compile.FragmentResult, error) {
+	if d.labels == nil {
+		d.labels = newLabels(d.paper, v.Compiler, d.request.Code)
+	}
+	class := queue.Preview
+	if d.request.Batch {
+		class = queue.Batch
+	}
+	run, err := v.Compiler.Typeset(ctx, compile.Fragment{
+		Project: d.paper.project, Document: d.paper.Document, Class: class, Date: d.request.Date,
+		Files: d.files(), Varying: requestFile, Timeout: timeLimit,
+	})
+	if err != nil {
+		return nil, d.stopped(err)
+	}
+	d.engineTime += run.EngineTime
+	// The result may be shared with an identical request.
+	own := *run
+	own.Diagnostics = slices.Clone(run.Diagnostics)
+	for i := range own.Diagnostics {
+		d.rename(&own.Diagnostics[i])
+	}
+	return &own, nil
+}

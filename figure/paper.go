@@ -1,0 +1,269 @@
+package figure
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/document"
+	"galley/internal/diag"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+// maxInputDepth is more than TeX itself allows.
+const maxInputDepth = 16
+
+// paper is the document whose preamble a figure is set with.
+type paper struct {
+	document.Document
+	project *project.Project
+	// name is the root's, or the class's if the paper is only a stand-in.
+	name    string
+	standIn bool
+	root    *latex.File
+	// parts caches preamble.
+	parts []*latex.File
+}
+
+// findPaper picks the paper that the caller named, else the project's only one,
+// else the one that reads the figure's file, else a plain article.
+func findPaper(p *project.Project, r Request, code *paste) (*paper, error) {
+	found, err := document.Find(p, r.Document, r.Engine)
+	if r.Document == "" && diag.Is(err, "ambiguous_root") && r.Origin != "" {
+		if nearer, err := document.Find(p, r.Origin, r.Engine); err == nil {
+			return readPaper(p, r, code, nearer)
+		}
+	}
+	switch {
+	case err == nil:
+		return readPaper(p, r, code, found)
+	case r.Document == "" && (diag.Is(err, "no_root") || diag.Is(err, "ambiguous_root") && (code.whole || onlyFigures(p))):
+		return plainPaper(p, r, code), nil
+	case diag.Is(err, "ambiguous_root"):
+		asked := *diag.From(err)
+		asked.Message += "; name the figure's paper as its document"
+		return nil, &asked
+	case diag.Is(err, diag.CodeInternal):
+		return nil, err
+	}
+	return nil, invalid("document: %v", err)
+}
+
+// onlyFigures reports whether all of a project's roots are figures themselves.
+func onlyFigures(p *project.Project) bool {
+	roots, err := document.Roots(p)
+	return err == nil && !slices.ContainsFunc(roots, func(root string) bool {
+		data, _ := p.ReadFile(root) // an unreadable root counts as a paper
+		return !isFigure(latex.Parse(string(data)))
+	})
+}
+
+func isFigure(file *latex.File) bool {
+	class, _ := file.Class()
+	return class.Name == "standalone"
+}
+
+func readPaper(p *project.Project, r Request, code *paste, found document.Document) (*paper, error) {
+	data, err := p.ReadFile(found.Root)
+	if err != nil {
+		return nil, invalid("document: %v", err)
+	}
+	host := &paper{Document: found, project: p, name: p.Rel(found.Root), root: latex.Parse(strings.TrimPrefix(string(data), "\ufeff"))}
+	if found.Root == r.Origin && code.whole || r.Document == "" && isFigure(host.root) {
+		return plainPaper(p, r, code), nil
+	}
+	if own := r.folder(p); code.whole && r.Origin != "" && own != host.dir() {
+		host.TeXInputs = append(slices.Clip(host.TeXInputs), own) // a whole file reads from its own folder
+	}
+	return host, nil
+}
+
+// folder is where a figure with no paper looks for its files.
+func (r *Request) folder(p *project.Project) string {
+	if info, err := os.Stat(r.Origin); err == nil && !info.IsDir() {
+		return filepath.Dir(r.Origin)
+	}
+	return cmp.Or(r.Origin, p.Root)
+}
+
+// plainPaper stands in for a paper: the pasted file's class, or an article.
+func plainPaper(p *project.Project, r Request, code *paste) *paper {
+	class, options := code.class.Name, code.class.Options
+	if class == "" || class == "subfiles" || code.standalone() {
+		class, options = "article", code.options("10pt", "11pt", "12pt")
+	}
+	engine := cmp.Or(document.Engine(r.Engine), document.InferEngine(r.Preamble+"\n"+r.Code))
+	return &paper{
+		Document: document.Document{Root: filepath.Join(r.folder(p), "galley-plain.tex"), Engine: engine},
+		project:  p, name: class, standIn: true,
+		root: latex.Parse(`\documentclass[` + options + `]{` + class + "}\n\\begin{document}"),
+	}
+}
+
+// fallback stands in for a paper whose preamble stops. It keeps the paper's
+// folder and engine, and the usual drawing packages that the paper loads.
+func (h *paper) fallback() *paper {
+	drawing := []string{"amsmath", "amssymb", "array", "booktabs", "circuitikz", "forest", "graphicx", "mathtools",
+		"multirow", "pgfplots", "subcaption", "tabularx", "tikz", "tikz-cd", "xcolor"}
+	text := "\\documentclass{article}\n"
+	var libraries string
+	for _, file := range h.preamble() {
+		for _, load := range file.Packages() {
+			if slices.Contains(drawing, load.Name) {
+				text += `\usepackage{` + load.Name + "}\n"
+			}
+		}
+		for _, library := range file.Libraries() {
+			libraries += `\ifdefined\` + library.Command + `\` + library.Command + `{` + library.Name + "}\\fi\n"
+		}
+	}
+	plain := &paper{Document: h.Document, project: h.project, name: "article", standIn: true, root: latex.Parse(text + libraries + `\begin{document}`)}
+	plain.Root = filepath.Join(h.dir(), "galley-plain.tex")
+	return plain
+}
+
+func (h *paper) dir() string { return filepath.Dir(h.Root) }
+
+func (h *paper) job() string { return strings.TrimSuffix(filepath.Base(h.Root), filepath.Ext(h.Root)) }
+
+// input reads a source of the project that the paper names, or gives nil.
+func (h *paper) input(in latex.Input) *latex.File {
+	for _, dir := range append([]string{h.dir()}, h.TeXInputs...) {
+		for _, name := range in.Candidates() {
+			if data, err := h.project.ReadFile(filepath.Join(dir, name)); err == nil {
+				return latex.Parse(string(data))
+			}
+		}
+	}
+	return nil
+}
+
+// sources lists the root and the files that its preamble inputs. The last is
+// the one that begins the document, if any does.
+func (h *paper) sources() []*latex.File {
+	var files []*latex.File
+	seen := map[string]bool{}
+	var visit func(file *latex.File, depth int) (begun bool)
+	visit = func(file *latex.File, depth int) bool {
+		_, begins := file.Document()
+		if !begins {
+			files = append(files, file)
+		}
+		for _, in := range file.Inputs() {
+			if in.From >= file.Preamble().To || seen[in.Path] || depth == maxInputDepth {
+				continue
+			}
+			seen[in.Path] = true
+			if next := h.input(in); next != nil && visit(next, depth+1) {
+				return true
+			}
+		}
+		if begins {
+			files = append(files, file)
+		}
+		return begins
+	}
+	visit(h.root, 0)
+	return files
+}
+
+// preamble gives the parts of the paper's preamble.
+func (h *paper) preamble() []*latex.File {
+	if h.parts == nil {
+		h.parts = h.sources()
+		last := &h.parts[len(h.parts)-1]
+		*last = latex.Parse((*last).Text((*last).Preamble()))
+	}
+	return h.parts
+}
+
+// frontMatter gives the start of the paper's body, as far as it sets things up:
+// the title, after which many classes change to two columns, and definitions.
+// onlyTitle says that a paper that has two columns already can do without it.
+func (h *paper) frontMatter() (text string, onlyTitle bool) {
+	file := h.root
+	if _, begins := file.Document(); !begins {
+		files := h.sources()
+		file = files[len(files)-1]
+	}
+	body, begins := file.Document()
+	if !begins {
+		return "", false
+	}
+	end, onlyTitle := h.setUpEnd(file, body.Body, 0)
+	return file.Src[body.Body.From:max(end, body.Body.From)], onlyTitle
+}
+
+// setUpEnd finds the end of the last command before the text proper that
+// changes the layout or defines something.
+func (h *paper) setUpEnd(file *latex.File, within latex.Span, depth int) (end int, onlyTitle bool) {
+	onlyTitle = true
+	for c := range outermost(file, within) {
+		switch c.Name {
+		case "part", "chapter", "section", "include", "frame", "tableofcontents", "appendix", "bibliography":
+			return end, onlyTitle
+		case "maketitle":
+			end = c.To
+		case "twocolumn", "onecolumn", "twocolumngrid", "onecolumngrid", "newgeometry", "graphicspath", "definecolor", "colorlet",
+			"tikzset", "pgfplotsset", "usetikzlibrary", "usepgfplotslibrary":
+			end, onlyTitle = c.End(), false
+		case "begin":
+			switch env := environmentAt(file, c.From); env.Name {
+			case "frontmatter":
+				end = env.To
+			case "frame":
+				return end, onlyTitle
+			}
+		case "input":
+			if depth > 0 {
+				continue
+			}
+			if inner := h.input(latex.Input{Path: c.Arg(0)}); inner != nil && len(inner.Sections()) > 0 {
+				return end, onlyTitle
+			} else if inner != nil {
+				if innerEnd, title := h.setUpEnd(inner, latex.Span{To: len(inner.Src)}, 1); innerEnd > 0 {
+					end, onlyTitle = c.End(), onlyTitle && title
+				}
+			}
+		default:
+			macros := file.Macros()
+			if at, ok := slices.BinarySearchFunc(macros, c.From, func(m latex.Macro, from int) int { return m.From - from }); ok {
+				end, onlyTitle = macros[at].To, false
+			}
+		}
+	}
+	return end, onlyTitle
+}
+
+// environmentAt gives the environment that begins at an offset, or a zero one.
+func environmentAt(file *latex.File, from int) latex.Environment {
+	all := file.Environments()
+	if at, ok := slices.BinarySearchFunc(all, from, func(e latex.Environment, from int) int { return e.From - from }); ok {
+		return all[at]
+	}
+	return latex.Environment{}
+}
+
+// outermost walks the commands of a span that are in no braces and in no
+// environment that begins there.
+func outermost(file *latex.File, within latex.Span) iter.Seq[latex.Command] {
+	return func(yield func(latex.Command) bool) {
+		for i := file.TokenAt(within.From); i < len(file.Tokens) && file.Tokens[i].From < within.To; i++ {
+			switch token := file.Tokens[i]; token.Kind {
+			case latex.Open:
+				i = max(i, file.Partner(i))
+			case latex.Control:
+				if !yield(file.CommandAt(i)) {
+					return
+				}
+				if env := environmentAt(file, token.From); env.Closed {
+					i = file.TokenAt(env.To - 1)
+				}
+			}
+		}
+	}
+}

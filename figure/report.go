@@ -1,0 +1,210 @@
+package figure
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"galley/compile"
+	"galley/compile/advice"
+	"galley/compile/texlog"
+	"galley/internal/diag"
+	"galley/internal/pdf"
+)
+
+// The names by which diagnostics call the caller's texts.
+const (
+	nameCode     = "code"
+	namePreamble = "preamble"
+)
+
+// The codes of the warnings that are Galley's own.
+const (
+	codeSmallText = "small_text"
+	codeTooWide   = "too_wide"
+	codeBlank     = "blank_figure"
+)
+
+const (
+	// logMark starts the lines that the driver writes to the log.
+	logMark = "\ngalley:"
+	// maxReported bounds each kind of report. Later errors mostly follow from the first.
+	maxReported = 20
+	// inkSlackPt is how far ink may pass the column: half a thick line on each side.
+	inkSlackPt = 1.5
+)
+
+func logged(log []byte, mark string) bool { return bytes.Contains(log, []byte(logMark+mark)) }
+
+// loggedWidth reads the width that TeX gave the figure.
+func loggedWidth(log []byte) (string, float64) {
+	_, rest, _ := bytes.Cut(log, []byte(logMark+"width "))
+	width, _, _ := bytes.Cut(rest, []byte("\n"))
+	return string(width), leadingPoints(string(width))
+}
+
+func leadingPoints(text string) float64 {
+	number, _, _ := strings.Cut(text, "pt")
+	points, _ := strconv.ParseFloat(strings.TrimSpace(number), 64) // zero if TeX gave none
+	return hundredths(points)
+}
+
+// rename moves a diagnostic from the driver's files to the text it is about.
+func (d *driver) rename(fault *diag.Diagnostic) {
+	last := d.code.body.Line(len(strings.TrimRight(d.code.body.Src, " \t\n")))
+	switch filepath.Base(fault.File) {
+	case codeFile:
+		fault.File, fault.Line = nameCode, min(fault.Line, last)
+	case headFile:
+		fault.File, fault.Column = nameCode, 0
+	case preambleFile:
+		fault.File = namePreamble
+	case requestFile:
+		// The figure left something open, or ended something that it did not begin.
+		fault.File, fault.Line, fault.Column = nameCode, last, 0
+		if !isError(*fault) {
+			fault.Severity = diag.SeverityInfo // about the driver's own box
+		}
+	case startFile, readyFile, layoutFile, frontFile, beamerFile:
+		fault.File, fault.Line, fault.Column = d.paper.name, 0, 0
+	case filepath.Base(d.paper.Root):
+		if d.paper.standIn {
+			fault.File, fault.Line, fault.Column = nameCode, 0, 0
+		}
+	}
+}
+
+// stopped gives the error of a run that was cut short. The errors
+// that TeX met until then are put in the caller's terms.
+func (d *driver) stopped(err error) error {
+	failure := *diag.From(err)
+	if !slices.Contains([]string{diag.CodeTimeout, "output_limit", "engine_crashed"}, failure.Code) {
+		return err
+	}
+	failure.Diagnostics = slices.DeleteFunc(slices.Clone(failure.Diagnostics), func(fault diag.Diagnostic) bool { return !isError(fault) })
+	failure.Diagnostics = failure.Diagnostics[:min(len(failure.Diagnostics), maxReported)]
+	for i := range failure.Diagnostics {
+		d.rename(&failure.Diagnostics[i])
+	}
+	return &failure
+}
+
+// split sorts a run's diagnostics into the caller's and the paper's. The
+// caller's are in the caller's texts, or arose while the figure was being set.
+func (d *driver) split(run *compile.FragmentResult) (callers, papers []diag.Diagnostic) {
+	var during []diag.Diagnostic
+	if at := bytes.Index(run.Log, []byte(logMark+"body")); at >= 0 && len(run.Diagnostics) > 0 {
+		during = texlog.Diagnose(texlog.Run{
+			Log: run.Log[at:], Dir: d.paper.dir(), Root: d.paper.Root, Engine: string(d.paper.Engine), Project: d.paper.project,
+			Read: func(string) ([]byte, bool) { return nil, false }, Generated: func(string) bool { return false },
+		})
+	}
+	for _, fault := range run.Diagnostics {
+		arose := slices.ContainsFunc(during, func(other diag.Diagnostic) bool {
+			return other.Severity == fault.Severity && (other.Message == fault.Message || other.Subject != "" && other.Subject == fault.Subject)
+		})
+		if fault.File == nameCode || fault.File == namePreamble || arose {
+			callers = append(callers, fault)
+		} else {
+			papers = append(papers, fault)
+		}
+	}
+	// An error during the figure must never pass as the paper's, however it was reworded.
+	if slices.ContainsFunc(during, isError) && !slices.ContainsFunc(callers, isError) {
+		return run.Diagnostics, nil
+	}
+	return callers, papers
+}
+
+// failure gives the error of a run that did not set the figure, or nil.
+func (d *driver) failure(run *compile.FragmentResult) error {
+	if run.PDF != nil && !slices.ContainsFunc(run.Diagnostics, isError) {
+		return nil
+	}
+	callers, papers := d.split(run)
+	faults := slices.DeleteFunc(slices.Clone(callers), func(fault diag.Diagnostic) bool { return !isError(fault) })
+	if len(faults) == 0 && run.PDF != nil {
+		return nil
+	}
+	// The paper's own errors may be the cause, so they follow.
+	faults = append(faults, slices.DeleteFunc(papers, func(fault diag.Diagnostic) bool { return !isError(fault) })...)
+	failure := &diag.Error{Code: CodeBuildFailed, Message: "the figure does not typeset: TeX ended without a page"}
+	if len(faults) > 0 {
+		first := faults[0]
+		failure.Message = strings.TrimSpace("the figure does not typeset: " + strings.Replace(first.String(), " error:", "", 1) + ". " + first.Hint)
+	}
+	failure.Diagnostics = faults[:min(len(faults), maxReported)]
+	failure.Details = map[string]any{"engine": d.paper.Engine, "preambleFrom": d.paper.name}
+	if d.fallback != "" {
+		failure.Message += " (" + d.fallback + ")"
+		failure.Details["preambleFallback"] = d.fallback
+	}
+	return failure
+}
+
+// warnings lists what the writer should know of a figure that was set.
+func (d *driver) warnings(run *compile.FragmentResult, result *Result, small []pdf.SmallText) []diag.Diagnostic {
+	list := []diag.Diagnostic{}
+	warn := func(code string, line int, format string, args ...any) {
+		list = append(list, diag.Diagnostic{Severity: diag.SeverityWarning, Code: code, File: nameCode, Line: line, Message: fmt.Sprintf(format, args...)})
+	}
+	callers, papers := d.split(run)
+	overfull := false
+	for _, fault := range callers {
+		switch {
+		case fault.Severity != diag.SeverityWarning || fault.Code == advice.UnderfullBox || fault.Code == advice.RerunNeeded || len(list) == maxReported:
+			continue
+		case fault.Code == advice.OverfullBox && strings.Contains(fault.Message, "too wide"):
+			fault, overfull = d.tooWide(fault, result), true
+		}
+		list = append(list, fault)
+	}
+	if excess := result.Size.WidthPt - result.LineWidthPt; excess > inkSlackPt && !overfull {
+		warn(codeTooWide, 0, "The ink is %.1fpt wider than the column (%s)", excess, result.LineWidth)
+	}
+	for _, text := range small {
+		line := 0
+		if at := strings.Index(d.code.body.Src, text.Sample); at >= 0 && len(text.Sample) > 2 {
+			line = d.code.body.Line(at)
+		}
+		warn(codeSmallText, line, "Text prints at %.1fpt, under %dpt: %q", text.Size*texPoints, smallTextPt, text.Sample)
+	}
+	if result.Size == (Size{}) {
+		warn(codeBlank, 0, "The figure draws nothing that shows on the page")
+	}
+	if at := slices.IndexFunc(papers, isError); at >= 0 {
+		fault := papers[at]
+		fault.Severity, fault.Message = diag.SeverityWarning, "The paper has an error before the figure: "+fault.Message
+		list = append(list, fault)
+	}
+	return list
+}
+
+// tooWide words an overfull box. If the ink fits the column, the box was one
+// inside the figure, such as a subfigure or a node.
+func (d *driver) tooWide(fault diag.Diagnostic, result *Result) diag.Diagnostic {
+	const frame = 20 // the most that a box's blank edges add to its ink
+	_, amount, _ := strings.Cut(fault.Message, "(")
+	excess := leadingPoints(amount)
+	if result.Size.WidthPt+frame < result.LineWidthPt+excess && result.Size.WidthPt < result.LineWidthPt || fault.File != nameCode {
+		fault.Message = fmt.Sprintf("Line %d is %.1fpt too wide for its box", fault.Line, excess)
+		return fault
+	}
+	// TeX may blame a picture on its last line.
+	body, first, last := d.code.body, fault.Line, fault.Line
+	for _, env := range body.Environments() {
+		if from, to := body.Line(env.From), body.Line(env.To-1); !isFloat(env.Name) && from < to && (from == fault.Line || to == fault.Line) {
+			first, last = from, to
+			break
+		}
+	}
+	lines := fmt.Sprintf("Line %d is", first)
+	if last > first {
+		lines = fmt.Sprintf("Lines %d-%d are", first, last)
+	}
+	fault.Line, fault.Column, fault.Message = first, 0, fmt.Sprintf("%s %.1fpt wider than the column (%s)", lines, excess, result.LineWidth)
+	return fault
+}

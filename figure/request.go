@@ -1,0 +1,196 @@
+package figure
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/latex"
+	"galley/internal/pdf"
+	"galley/internal/project"
+)
+
+const (
+	// MaxCodeBytes bounds a figure. An exported plot with 10,000 points fits.
+	MaxCodeBytes = 256 << 10
+	// MaxPreambleBytes bounds the caller's preamble, which is a few lines.
+	MaxPreambleBytes = 32 << 10
+	maxCaptionBytes  = 8 << 10
+	maxLabelBytes    = 200
+	// maxWidthPt is wider than an A0 poster.
+	maxWidthPt = 5000
+	maxDPI     = 2400
+
+	// The default picture has three pixels to a point, within what agents accept.
+	defaultScale   = 3
+	maxImagePixels = 2000
+	maxImageBytes  = 700_000
+	// marginPt keeps the ink off a picture's edge.
+	marginPt = 4
+	// smallTextPt is the least size that publishers accept.
+	smallTextPt = 6
+)
+
+// Format is the kind of picture wanted.
+type Format string
+
+// The formats.
+const (
+	PNG Format = "png"
+	PDF Format = "pdf"
+	SVG Format = "svg"
+)
+
+func (f Format) mimeType() string {
+	return map[Format]string{PNG: "image/png", PDF: "application/pdf", SVG: "image/svg+xml"}[f]
+}
+
+// Request asks for a figure. Paths are absolute or relative to the project.
+type Request struct {
+	// Code is the figure, a figure environment or a whole file. File names a
+	// file that holds it instead.
+	Code, File string
+	// Origin is the file that Code came from, or the folder it was typed in.
+	Origin string
+	// Preamble is added to the paper's.
+	Preamble string
+	// Document is the paper's root or one of its chapters.
+	Document string
+	Engine   string
+	// LineWidth is a length such as 8cm or 0.5\textwidth.
+	LineWidth string
+	Wide      bool
+
+	Caption, Label, Placement string
+
+	Format Format
+	// DPI sets a PNG's resolution, and lifts the limits on its size.
+	DPI float64
+
+	// Date pins the date. Batch marks bulk work, which gives way to previews.
+	Date  time.Time
+	Batch bool
+}
+
+func invalid(format string, args ...any) error {
+	return diag.Errorf(CodeInvalidInput, format, args...)
+}
+
+// prepare checks the request, reads its file and fills in the defaults.
+func (r *Request) prepare(p *project.Project) (err error) {
+	if r.File != "" {
+		if r.Code != "" {
+			return invalid("give either code or file, not both")
+		}
+		data, err := p.ReadFile(r.File)
+		if err != nil {
+			return invalid("file: %v", err)
+		}
+		r.Code, r.Origin = string(data), r.File
+	}
+	if r.Code, err = cleanText("code", r.Code, MaxCodeBytes); err != nil {
+		return err
+	}
+	if strings.TrimSpace(r.Code) == "" {
+		return invalid("the code is empty; give the figure's LaTeX as code, or name its file")
+	}
+	if r.Preamble, err = cleanText("preamble", r.Preamble, MaxPreambleBytes); err != nil {
+		return err
+	}
+	if r.Caption, err = cleanText("caption", strings.TrimSpace(r.Caption), maxCaptionBytes); err != nil {
+		return err
+	}
+	if r.Origin != "" {
+		r.Origin, err = p.Resolve(r.Origin)
+		if _, missing := os.Stat(r.Origin); err != nil || missing != nil {
+			r.Origin = "" // it only suggests where the figure belongs
+		}
+	}
+	if r.Format = cmp.Or(r.Format, PNG); r.Format.mimeType() == "" {
+		return invalid("the format %q is none of png, pdf and svg", r.Format)
+	}
+	if !(r.DPI >= 0 && r.DPI <= maxDPI) {
+		return invalid("the resolution must be between 1 and %d dpi", maxDPI)
+	}
+	if r.LineWidth, err = cleanWidth(r.LineWidth); err != nil {
+		return err
+	}
+	return r.checkFloat()
+}
+
+// cleanText gives text as UTF-8 with plain line ends.
+func cleanText(name, text string, limit int) (string, error) {
+	if len(text) > limit {
+		return "", invalid("the %s is over the limit of %d KiB", name, limit>>10)
+	}
+	source, err := history.Decode("the "+name, []byte(text))
+	if err != nil {
+		return "", invalid("%v", err)
+	}
+	return source.Text, nil
+}
+
+var widthPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\d{1,6}\.?\d{0,9}|\.\d{1,9})? *(pt|bp|mm|cm|in|pc|em|\\textwidth|\\columnwidth|\\linewidth)?$`)
+})
+
+// cleanWidth gives a width as TeX reads it. A bare number counts points.
+func cleanWidth(width string) (string, error) {
+	if width = strings.TrimSpace(width); width == "" {
+		return "", nil
+	}
+	match := widthPattern().FindStringSubmatch(width)
+	if match == nil || match[1] == "" && width[0] != '\\' {
+		return "", invalid(`the lineWidth %.40q is not a length; write it like 8cm, 240pt or 0.5\textwidth`, width)
+	}
+	number, unit := cmp.Or(match[1], "1"), cmp.Or(match[2], "pt")
+	const roughPage = 500
+	points := map[string]float64{"pt": 1, "bp": texPoints, "mm": 2.845, "cm": 28.45, "in": 72.27, "pc": 12, "em": 10}[unit]
+	factor, _ := strconv.ParseFloat(number, 64)
+	if size := factor * cmp.Or(points, roughPage); size < 1 || size > maxWidthPt {
+		return "", invalid("the lineWidth %s is not between 1pt and %dpt", width, maxWidthPt)
+	}
+	return number + strings.Replace(unit, `\linewidth`, `\columnwidth`, 1), nil
+}
+
+// checkFloat checks the parts of the figure environment.
+func (r *Request) checkFloat() error {
+	r.Placement = cmp.Or(strings.Trim(r.Placement, "[] "), "t")
+	switch {
+	case r.Placement != "H" && (strings.Trim(r.Placement, "!htbp") != "" || strings.Trim(r.Placement, "!") == "" || len(r.Placement) > 5):
+		return invalid("the placement %.40q is neither H nor made of h, t, b, p and !", r.Placement)
+	case len(r.Label) > maxLabelBytes || strings.ContainsFunc(r.Label, func(c rune) bool { return c <= ' ' || strings.ContainsRune(`\{}%#~^$&,`, c) }):
+		return invalid(`the label %.40q must be under %d bytes, with no spaces and none of \ { } %% # ~ ^ $ & ,`, r.Label, maxLabelBytes)
+	case r.Caption == "" && r.Label != "":
+		return invalid("a label needs a caption to refer to; give both")
+	case r.Caption != "" && r.Label == "":
+		return invalid("a caption needs a label; give both")
+	}
+	caption := latex.Parse("{" + r.Caption + "}")
+	if caption.Partner(0) != len(caption.Tokens)-1 {
+		return invalid(`the caption has an unmatched brace, or a %% that should be \%%`)
+	}
+	return nil
+}
+
+func (r *Request) cropping() pdf.Cropping {
+	c := pdf.Cropping{Format: string(r.Format), SmallText: smallTextPt / texPoints}
+	switch {
+	case r.Format != PNG:
+		c.Margin = 0.5 // only against rounding, since the file may go into a paper
+	case r.DPI > 0:
+		c.Margin, c.Scale = marginPt, r.DPI/72
+	default:
+		c.Margin, c.Scale, c.MaxSide, c.MaxBytes = marginPt, defaultScale, maxImagePixels, maxImageBytes
+	}
+	return c
+}
+
+func hundredths(x float64) float64 { return math.Round(x*100) / 100 }
