@@ -1,3 +1,213 @@
 package server
 
-func buildFeature(*catalog) {}
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"galley/compile"
+	"galley/compile/document"
+	"galley/compile/publish"
+	"galley/compile/queue"
+	"galley/internal/diag"
+)
+
+func buildFeature(c *catalog) {
+	c.add(Build, compileDocument, buildElsewhere, Preview, SyncForward, SyncInverse)
+}
+
+var publisher = &Shared[*publish.Publisher]{
+	Start: func(c *Call) (*publish.Publisher, error) {
+		return publish.New(filepath.Join(c.Places.Cache, "outputs")), nil
+	},
+}
+
+// BuildSubject names the document to build.
+type BuildSubject struct {
+	Document       string  `json:"document,omitempty" jsonschema:"The root file, one of its chapters, or a folder. Default: the project's only document."`
+	Engine         string  `json:"engine,omitempty" enum:"pdflatex,xelatex,lualatex,latex" jsonschema:"Default: what the project names, or what its packages need."`
+	TimeoutSeconds float64 `json:"timeoutSeconds,omitempty" only:"user" jsonschema:"Default: 300."`
+}
+
+// maxBuildTime is far past any real build, and keeps the arithmetic in range.
+const maxBuildTime = 24 * time.Hour
+
+func (s BuildSubject) request(c *Call) (compile.Request, error) {
+	if s.TimeoutSeconds < 0 || s.TimeoutSeconds > maxBuildTime.Seconds() {
+		return compile.Request{}, diag.Errorf(diag.CodeInvalidInput, "the time limit must be positive and at most %s", maxBuildTime)
+	}
+	doc, err := document.Find(c.Project, s.Document, s.Engine)
+	return compile.Request{
+		Project: c.Project, Document: doc, Class: queue.Build,
+		Timeout: time.Duration(s.TimeoutSeconds * float64(time.Second)),
+		Progress: func(p compile.Progress) {
+			message := p.Tool
+			if p.Reason != "" {
+				message = fmt.Sprintf("%s (%s)", p.Tool, p.Reason)
+			}
+			c.Progress(Progress{Message: message, Done: p.Page})
+		},
+	}, err
+}
+
+// BuildInput asks for the writer's build.
+type BuildInput struct {
+	BuildSubject
+	Clean bool `json:"clean,omitempty" jsonschema:"Start without the auxiliary files of earlier builds."`
+	// Output and AuxDir are absolute.
+	Output string `json:"output,omitempty" only:"cli"`
+	AuxDir string `json:"auxDir,omitempty" only:"cli"`
+	// Attach returns the PDF as the blob "pdf", and writes none in the project.
+	Attach bool `json:"attach,omitempty" jsonschema:"Return the PDF as a blob, and leave the project's own as it is."`
+	// Watch asks for BuildResult.Watch.
+	Watch bool `json:"watch,omitempty" only:"cli"`
+}
+
+// BuildResult is a finished build, with or without errors.
+type BuildResult struct {
+	Binary
+	Success     bool              `json:"success"`
+	Root        string            `json:"root"`
+	Engine      document.Engine   `json:"engine"`
+	PDF         string            `json:"pdf" jsonschema:"An absolute path, or empty if TeX gave no PDF."`
+	Recovered   bool              `json:"recovered,omitempty" jsonschema:"The PDF is what TeX made in spite of errors."`
+	Log         string            `json:"log" jsonschema:"An absolute path."`
+	Pages       int               `json:"pages"`
+	Diagnostics []diag.Diagnostic `json:"diagnostics"`
+	Passes      []compile.Pass    `json:"passes" jsonschema:"Empty when nothing had changed."`
+	// Watch lists the paths at which a change could change the result.
+	Watch []string `json:"watch,omitempty" only:"cli"`
+}
+
+// Build typesets a document and puts its PDF beside the root.
+var Build = &Op[BuildInput, BuildResult]{
+	Name:    "build",
+	Summary: "Build a document, and put its PDF and SyncTeX file beside the root",
+	Run: func(ctx context.Context, c *Call, in BuildInput) (BuildResult, error) {
+		request, err := in.request(c)
+		if err != nil {
+			return BuildResult{}, err
+		}
+		out, _, err := c.buildForWriter(ctx, request, in)
+		return out, err
+	},
+}
+
+// buildForWriter builds and publishes. The request, not in, names the document.
+func (c *Call) buildForWriter(ctx context.Context, request compile.Request, in BuildInput) (BuildResult, *compile.Result, error) {
+	request.Project, request.Clean = c.Project, request.Clean || in.Clean
+	target := publish.Target{PDF: in.Output, AuxDir: in.AuxDir}
+	if in.Attach {
+		target.Aside = "attached"
+	}
+	out, result, err := c.buildAndPublish(ctx, request, target)
+	if err != nil {
+		return out, nil, err
+	}
+	if in.Attach && result.PDF != nil {
+		out.Attach("pdf", "application/pdf", result.PDF)
+	}
+	if in.Watch {
+		out.Watch = slices.Concat(result.Inputs, result.Sought, c.settingsFiles(request.Document))
+	}
+	return out, result, nil
+}
+
+func (c *Call) buildAndPublish(ctx context.Context, request compile.Request, target publish.Target) (BuildResult, *compile.Result, error) {
+	p, err := publisher.Get(c)
+	if err != nil {
+		return BuildResult{}, nil, err
+	}
+	target.Project, target.Root = c.Project, request.Document.Root
+	finish, err := p.Prepare(target)
+	if err != nil {
+		return BuildResult{}, nil, err
+	}
+	result, err := c.buildDocument(ctx, request)
+	if err != nil {
+		return BuildResult{}, nil, err
+	}
+	files, err := finish(result)
+	if err != nil {
+		failure := *diag.From(err)
+		failure.Diagnostics = result.Diagnostics
+		return BuildResult{}, nil, &failure
+	}
+	return BuildResult{
+		Success: result.Success, Root: c.Project.Rel(target.Root), Engine: request.Document.Engine,
+		PDF: files.PDF, Recovered: files.Recovered, Log: files.Log, Pages: result.Pages,
+		Diagnostics: append(append([]diag.Diagnostic{}, result.Diagnostics...), files.Warnings...),
+		Passes:      append([]compile.Pass{}, result.Passes...),
+	}, result, nil
+}
+
+// settingsFiles are the files that may name the document's root, engine or search paths.
+func (c *Call) settingsFiles(doc document.Document) []string {
+	var files []string
+	for _, dir := range []string{c.Project.Root, filepath.Dir(doc.Root)} {
+		for _, name := range []string{"galley.toml", "latexmkrc", ".latexmkrc"} {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files
+}
+
+// An agent pays for each diagnostic that it reads.
+const (
+	defaultAgentDiagnostics = 30
+	maxAgentDiagnostics     = 200
+)
+
+type compileDocumentInput struct {
+	BuildSubject
+	Offset int `json:"offset,omitempty" jsonschema:"How many diagnostics to skip."`
+	Limit  int `json:"limit,omitempty" jsonschema:"How many diagnostics to return. Default 30, at most 200."`
+}
+
+type compileDocumentResult struct {
+	BuildResult
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Omitted  int `json:"omitted" jsonschema:"How many diagnostics follow those returned."`
+}
+
+var compileDocument = &Op[compileDocumentInput, compileDocumentResult]{
+	Name:    "compile",
+	Summary: "Build a document and report its diagnostics, changing nothing in the project",
+	Tool:    "compile_document",
+	Description: "Build a whole LaTeX document, with its bibliography, index and reruns, and list its diagnostics, errors first. " +
+		"Each has the file and line to edit, and often a hint. A rebuild resumes from the edit, so call this after every change. " +
+		"The writer's PDF is left alone: `pdf` and `log` are copies in Galley's cache. To see a page, use preview_page.",
+	Run: func(ctx context.Context, c *Call, in compileDocumentInput) (out compileDocumentResult, err error) {
+		if in.Offset < 0 || in.Limit < 0 {
+			return out, diag.Errorf(diag.CodeInvalidInput, "offset and limit cannot be negative")
+		}
+		request, err := in.request(c)
+		if err != nil {
+			return out, err
+		}
+		if out.BuildResult, _, err = c.buildAndPublish(ctx, request, publish.Target{Aside: "agent"}); err != nil {
+			return out, err
+		}
+		out.Errors, out.Warnings = diag.Count(out.Diagnostics, diag.SeverityError), diag.Count(out.Diagnostics, diag.SeverityWarning)
+		out.Diagnostics, out.Omitted = gravestDiagnostics(out.Diagnostics, in.Offset, in.Limit)
+		return out, nil
+	},
+}
+
+// gravestDiagnostics gives one page of a list, errors first, and counts the rest.
+func gravestDiagnostics(list []diag.Diagnostic, offset, limit int) (page []diag.Diagnostic, omitted int) {
+	if limit == 0 {
+		limit = defaultAgentDiagnostics
+	}
+	order := []diag.Severity{diag.SeverityError, diag.SeverityWarning, diag.SeverityInfo}
+	page = append([]diag.Diagnostic{}, list...)
+	slices.SortStableFunc(page, func(a, b diag.Diagnostic) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
+	page = page[min(offset, len(page)):]
+	shown := min(limit, maxAgentDiagnostics, len(page))
+	return page[:shown], len(page) - shown
+}

@@ -1,5 +1,149 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
 
-func buildCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"galley/internal/diag"
+	"galley/server"
+)
+
+func buildCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{buildCommand(a), previewCommand(a), synctexCommand(a)}
+}
+
+// subjectFlags are the flags of each command that builds a document.
+type subjectFlags struct {
+	engine  string
+	timeout time.Duration
+}
+
+func (f *subjectFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.engine, "engine", "", "pdflatex, xelatex, lualatex or latex (default: what the project names or needs)")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "the build's time limit, such as 90s or 10m (default 5m)")
+	engines := cobra.FixedCompletions([]string{"pdflatex", "xelatex", "lualatex", "latex"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("engine", engines) // fails only for a flag that does not exist
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"tex", "ltx"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (f *subjectFlags) subject(path string) server.BuildSubject {
+	return server.BuildSubject{Document: path, Engine: f.engine, TimeoutSeconds: f.timeout.Seconds()}
+}
+
+func buildCommand(a *app) *cobra.Command {
+	var (
+		flags          subjectFlags
+		in             server.BuildInput
+		out            string
+		watch, verbose bool
+	)
+	cmd := &cobra.Command{
+		Use:   "build [ROOT|DIR]",
+		Short: "Build a document, with its bibliography, index and reruns",
+		Long: `Build a document, with its bibliography, index and reruns.
+
+The PDF and its SyncTeX file go beside the root; nothing else does. A rebuild
+resumes from the edit. A failed build keeps the last good PDF, and puts what TeX
+recovered in NAME-recovered.pdf.`,
+		Example: `  galley build
+  galley build paper/main.tex -o out/paper.pdf --aux-dir out
+  galley build --watch`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, err := a.openAt(firstArg(args))
+			if err != nil {
+				return err
+			}
+			in.BuildSubject = flags.subject(path)
+			if err := placeOutputs(&in, out); err != nil {
+				return err
+			}
+			if watch {
+				if in.Attach {
+					return usageError("--watch needs a file to write to, not %s", out)
+				}
+				return a.watch(cmd.Context(), in, verbose)
+			}
+			return a.build(cmd.Context(), in, out, verbose)
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().StringVarP(&out, "output", "o", "", "the `PDF` to write, a folder for it, or - for standard output")
+	cmd.Flags().StringVar(&in.AuxDir, "aux-dir", "", "copy the log, the .bbl and the other generated files to this `folder`")
+	cmd.Flags().BoolVar(&in.Clean, "clean", false, "start without the auxiliary files of earlier builds")
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "build again whenever a file that the build read changes")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "give each pass's time, and where it resumed")
+	a.natsFlag(cmd)
+	return cmd
+}
+
+// placeOutputs makes -o and --aux-dir absolute.
+func placeOutputs(in *server.BuildInput, out string) (err error) {
+	if in.AuxDir != "" {
+		if in.AuxDir, err = absolute(in.AuxDir); err != nil {
+			return err
+		}
+	}
+	// Only this process can write to its own streams.
+	if in.Attach = out == "-" || out == "/dev/null" || out == "/dev/stdout" || strings.HasPrefix(out, "/dev/fd/"); in.Attach || out == "" {
+		return nil
+	}
+	if in.Output, err = absolute(out); strings.HasSuffix(out, "/") {
+		in.Output += "/"
+	}
+	return err
+}
+
+func (a *app) build(ctx context.Context, in server.BuildInput, out string, verbose bool) error {
+	start := time.Now()
+	result, err := call(ctx, a, server.Build, in)
+	if err != nil {
+		return err
+	}
+	if in.Attach && result.Success {
+		if out == "/dev/stdout" {
+			out = "-"
+		}
+		if err := a.writeOutput(out, result.Blob("pdf")); err != nil {
+			return err
+		}
+	} else if out == "-" && !a.json {
+		a.stdout = a.stderr // whoever reads standard output expects a PDF
+	}
+	return faultsIf(!result.Success, a.reportBuild(result, time.Since(start), verbose))
+}
+
+func (a *app) reportBuild(result server.BuildResult, took time.Duration, verbose bool) error {
+	return a.report(result, func() {
+		out := a.stdout
+		for _, pass := range result.Passes {
+			line := pass.Tool + ": " + pass.Reason
+			if verbose {
+				line += fmt.Sprintf(" (%s, %d ms)", strings.TrimSpace(string(pass.Start)+" "+pass.From), pass.Ms)
+			}
+			a.stderr.printf("%s\n", a.stderr.paint(dim, oneLine(line)))
+		}
+		a.diagnostics(result.Diagnostics)
+
+		tally := ""
+		if n := diag.Count(result.Diagnostics, diag.SeverityWarning); n > 0 {
+			tally = ", " + count(n, "warning")
+		}
+		switch pdf := oneLine(a.shown(result.PDF)); {
+		case result.Success && len(result.Passes) == 0:
+			out.printf("%s is up to date: %s%s\n", out.paint(green, pdf), count(result.Pages, "page"), tally)
+		case result.Success:
+			out.printf("Built %s in %.2f s: %s%s\n", out.paint(green, pdf), took.Seconds(), count(result.Pages, "page"), tally)
+		default:
+			errors := count(diag.Count(result.Diagnostics, diag.SeverityError), "error")
+			out.printf("%s %s%s. The log is %s\n", out.paint(red, "Failed:"), errors, tally, oneLine(a.shown(result.Log)))
+			if result.Recovered {
+				out.printf("What TeX recovered is in %s\n", pdf)
+			}
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -105,11 +106,14 @@ const meterPause = 80 * time.Millisecond
 // meter is the line of progress in a terminal.
 type meter struct {
 	out   *stream
+	mu    sync.Mutex
 	drawn time.Time
 	topic string
 }
 
 func (m *meter) show(p server.Progress) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if !m.out.terminal || p.Message == m.topic && time.Since(m.drawn) < meterPause {
 		return
 	}
@@ -125,6 +129,8 @@ func (m *meter) show(p server.Progress) {
 }
 
 func (m *meter) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if !m.drawn.IsZero() {
 		m.out.printf("\r\x1b[K")
 		m.drawn = time.Time{}

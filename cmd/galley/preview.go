@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"galley/server"
+)
+
+func previewCommand(a *app) *cobra.Command {
+	var (
+		flags   subjectFlags
+		in      server.PreviewInput
+		at, out string
+	)
+	cmd := &cobra.Command{
+		Use:   "preview [ROOT] (--page N | --at FILE:LINE) -o PNG",
+		Short: "Make a picture of one page, by its number or by a line of the source",
+		Long: `Make a picture of one page, by its number or by a line of the source.
+
+After an edit the picture comes as soon as that page is set. It is provisional
+while the rest of the build goes on behind. The project's PDF is left alone.`,
+		Example: "  galley preview --page 3 -o page.png\n  galley preview --at chapters/method.tex:120 -o page.png",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if ext := filepath.Ext(out); ext != "" && !strings.EqualFold(ext, ".png") {
+				return usageError("the output %s must end in .png", out)
+			}
+			if out == "" && !a.json {
+				return usageError("name the picture with -o, as in -o page.png")
+			}
+			root := ""
+			if root, in.File, in.Line, err = a.openPlace(firstArg(args), at); err != nil {
+				return err
+			}
+			in.BuildSubject = flags.subject(root)
+			result, err := call(cmd.Context(), a, server.Preview, in)
+			if err == nil && out != "" {
+				err = a.writeOutput(out, result.Blob("image"))
+			}
+			if err != nil {
+				return err
+			}
+			return faultsIf(len(result.Diagnostics) > 0, a.report(result, func() {
+				a.diagnostics(result.Diagnostics)
+				state := " of " + strconv.Itoa(result.Pages)
+				if result.Provisional {
+					state = ", provisional"
+				}
+				a.stdout.printf("Wrote %s: page %d%s\n", a.stdout.paint(green, out), result.Page, state)
+			}))
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().IntVar(&in.Page, "page", 0, "the page's `number` in the PDF, from 1")
+	cmd.Flags().StringVar(&at, "at", "", "the page that holds `FILE:LINE`")
+	cmd.Flags().StringVarP(&out, "output", "o", "", "the `PNG` to write, or - for standard output")
+	cmd.Flags().Float64Var(&in.DPI, "dpi", 0, "the resolution (default: 1600 pixels on the longer side)")
+	cmd.Flags().BoolVar(&in.Settled, "settled", false, "wait for the whole build")
+	cmd.MarkFlagsOneRequired("page", "at")
+	cmd.MarkFlagsMutuallyExclusive("page", "at")
+	return cmd
+}
+
+// openPlace fixes the project for a document and for --at, and returns absolute
+// paths. With --at alone, root is "" and the file stands for its document.
+func (a *app) openPlace(document, at string) (root, file string, line int, err error) {
+	if at == "" {
+		root, err = a.openAt(document)
+		return root, "", 0, err
+	}
+	colon := strings.LastIndexByte(at, ':')
+	if line, err = strconv.Atoi(at[colon+1:]); colon < 1 || err != nil {
+		return "", "", 0, usageError("--at takes FILE:LINE, as in main.tex:12, not %q", at)
+	}
+	if document == "" {
+		file, err = a.openAt(at[:colon])
+		return "", file, line, err
+	}
+	if root, err = a.openAt(document); err != nil {
+		return "", "", 0, err
+	}
+	// The file is named from the working folder, else from the root's, else as
+	// diagnostics name it.
+	if file, err = absolute(at[:colon]); err != nil {
+		return "", "", 0, err
+	}
+	for _, candidate := range []string{file, filepath.Join(filepath.Dir(root), at[:colon]), a.project.Abs(at[:colon])} {
+		if _, err := a.project.ReadFile(candidate); err == nil {
+			return root, candidate, line, nil
+		}
+	}
+	return root, file, line, nil
+}
+
+func synctexCommand(a *app) *cobra.Command {
+	var (
+		flags     subjectFlags
+		at, point string
+	)
+	cmd := &cobra.Command{
+		Use:   "synctex [ROOT] (--at FILE:LINE | --point PAGE:X:Y)",
+		Short: "Go from a line of the source to its place in the PDF, or back",
+		Long: `Go from a line of the source to its place in the PDF, or back.
+
+X and Y are PDF points from the page's top left corner. The answer is for the
+document as it is on disk now, which is built first if it has changed.`,
+		Example: "  galley synctex --at chapters/method.tex:120\n  galley synctex --point 3:150:400",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			root, file, line, err := a.openPlace(firstArg(args), at)
+			if err != nil {
+				return err
+			}
+			if at == "" {
+				return a.syncInverse(cmd.Context(), flags.subject(root), point)
+			}
+			result, err := call(cmd.Context(), a, server.SyncForward, server.SyncForwardInput{BuildSubject: flags.subject(root), File: file, Line: line})
+			if err != nil {
+				return err
+			}
+			return a.report(result, func() {
+				for _, box := range result.Boxes {
+					a.stdout.printf("page %d: x %.1f, y %.1f, width %.1f, height %.1f\n", box.Page, box.X, box.Y, box.W, box.H)
+				}
+			})
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().StringVar(&at, "at", "", "find `FILE:LINE` in the PDF")
+	cmd.Flags().StringVar(&point, "point", "", "find the source of the point `PAGE:X:Y`")
+	cmd.MarkFlagsOneRequired("at", "point")
+	cmd.MarkFlagsMutuallyExclusive("at", "point")
+	return cmd
+}
+
+func (a *app) syncInverse(ctx context.Context, subject server.BuildSubject, point string) error {
+	malformed := usageError("--point takes PAGE:X:Y, as in 3:150:400, not %q", point)
+	parts := strings.Split(point, ":")
+	if len(parts) != 3 {
+		return malformed
+	}
+	page, pageErr := strconv.Atoi(parts[0])
+	x, xErr := strconv.ParseFloat(parts[1], 64)
+	y, yErr := strconv.ParseFloat(parts[2], 64)
+	if pageErr != nil || xErr != nil || yErr != nil || math.IsNaN(x+y) || math.IsInf(x+y, 0) {
+		return malformed
+	}
+	result, err := call(ctx, a, server.SyncInverse, server.SyncInverseInput{BuildSubject: subject, Page: page, X: x, Y: y})
+	if err != nil {
+		return err
+	}
+	return a.report(result, func() { a.stdout.printf("%s:%d\n", oneLine(a.shown(result.File)), result.Line) })
+}

@@ -1,0 +1,114 @@
+package publish
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"galley/internal/diag"
+	"galley/internal/output"
+)
+
+// The folders in the cache are trimmed to these, oldest first, when one is added.
+const (
+	keptFolders = 200
+	keptBytes   = 512 << 20
+)
+
+func (p *Publisher) makeFolder(dir string) error {
+	if now := time.Now(); os.Chtimes(dir, now, now) == nil {
+		return nil
+	}
+	p.trim()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return diag.Errorf(output.CodeWriteFailed, "cannot write in the cache: %v", err)
+	}
+	return nil
+}
+
+// trim does what it can: another process may be trimming too.
+func (p *Publisher) trim() {
+	folders := list(p.dir)
+	slices.SortFunc(folders, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var size int64
+	for i, folder := range folders {
+		dir := filepath.Join(p.dir, folder.Name())
+		for _, file := range list(dir) {
+			size += file.Size()
+		}
+		if i >= keptFolders || size > keptBytes {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}
+
+func list(dir string) []os.FileInfo {
+	entries, _ := os.ReadDir(dir)
+	var infos []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+const receiptsVersion = 1
+
+// receipts remember files that Galley wrote among the user's own, so that it
+// replaces or removes no other. Without them, it leaves such files alone.
+type receipts struct {
+	Version int               `json:"version"`
+	Digests map[string]string `json:"digests"`
+
+	path    string
+	changed bool
+}
+
+func readReceipts(dir string) *receipts {
+	r := &receipts{path: filepath.Join(dir, "receipts.json")}
+	data, err := os.ReadFile(r.path)
+	if err != nil || json.Unmarshal(data, r) != nil || r.Version != receiptsVersion || r.Digests == nil {
+		r.Version, r.Digests = receiptsVersion, map[string]string{}
+	}
+	return r
+}
+
+func (r *receipts) note(path string, data []byte) { r.Digests[path], r.changed = digest(data), true }
+
+func (r *receipts) forget(path string) {
+	delete(r.Digests, path)
+	r.changed = true
+}
+
+// ours reports whether the file is as Galley wrote it.
+func (r *receipts) ours(path string) bool {
+	if r.Digests[path] == "" {
+		return false
+	}
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, err := os.ReadFile(path)
+	return err == nil && digest(data) == r.Digests[path]
+}
+
+func (r *receipts) save() error {
+	if !r.changed {
+		return nil
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return update(r.path, data)
+}

@@ -1,0 +1,108 @@
+package publish
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"hash/maphash"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/flate"
+
+	"galley/internal/output"
+)
+
+// packer gzips one document's SyncTeX data, again and again. A book's runs to
+// tens of megabytes, and an edit changes a few of its pages. So each page is
+// deflated by itself and remembered; such pieces, end to end, are one valid
+// deflate stream.
+type packer struct {
+	seed  maphash.Seed
+	pages map[uint64][]byte
+}
+
+const (
+	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x04\x03" // deflate, no name or time, fastest, Unix
+	lastBlock  = "\x01\x00\x00\xff\xff"                     // an empty stored block, marked final
+)
+
+// update writes text to path, unless the checksum and length that end the file
+// there show that it holds this text.
+func (p *packer) update(path string, text []byte) error {
+	trailer := binary.LittleEndian.AppendUint32([]byte(lastBlock), crc32.ChecksumIEEE(text))
+	trailer = binary.LittleEndian.AppendUint32(trailer, uint32(len(text)))
+	if endsWith(path, trailer) {
+		return nil
+	}
+	return output.Write(path, slices.Concat(slices.Concat([][]byte{[]byte(gzipHeader)}, p.deflate(text), [][]byte{trailer})...))
+}
+
+func endsWith(path string, trailer []byte) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	end := make([]byte, len(trailer))
+	_, err = f.ReadAt(end, info.Size()-int64(len(end)))
+	return err == nil && bytes.Equal(end, trailer)
+}
+
+func (p *packer) deflate(text []byte) [][]byte {
+	if p.pages == nil {
+		p.seed = maphash.MakeSeed()
+	}
+	pages := splitPages(text)
+	keys, pieces := make([]uint64, len(pages)), make([][]byte, len(pages))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(pages)) {
+		workers.Go(func() {
+			var deflater *flate.Writer
+			var piece bytes.Buffer
+			for i := next.Add(1) - 1; i < int64(len(pages)); i = next.Add(1) - 1 {
+				keys[i] = maphash.Bytes(p.seed, pages[i])
+				if pieces[i] = p.pages[keys[i]]; pieces[i] != nil {
+					continue
+				}
+				// With a valid level and a buffer to write to, none of these can fail.
+				if deflater == nil {
+					deflater, _ = flate.NewWriter(nil, flate.BestSpeed)
+				}
+				piece.Reset()
+				deflater.Reset(&piece)
+				_, _ = deflater.Write(pages[i])
+				_ = deflater.Flush()
+				pieces[i] = bytes.Clone(piece.Bytes())
+			}
+		})
+	}
+	workers.Wait()
+	p.pages = make(map[uint64][]byte, len(pages))
+	for i, key := range keys {
+		p.pages[key] = pieces[i]
+	}
+	return pieces
+}
+
+// splitPages cuts before each "{", which opens a page's record. A brace in a
+// file's name makes one more cut, which does no harm.
+func splitPages(text []byte) [][]byte {
+	var pages [][]byte
+	for len(text) > 0 {
+		end := bytes.IndexByte(text[1:], '{') + 1
+		if end == 0 {
+			end = len(text)
+		}
+		pages, text = append(pages, text[:end]), text[end:]
+	}
+	return pages
+}
