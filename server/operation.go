@@ -132,7 +132,7 @@ func (op *Op[In, Out]) Call(ctx context.Context, c *Call, in In) (out Out, err e
 // declaration is an Op without its types.
 type declaration struct {
 	name, summary, tool, description, route string
-	writes, private                         bool
+	writes, private, portable               bool
 	status                                  int
 	maxBody                                 int64
 	in, out                                 reflect.Type
@@ -144,7 +144,7 @@ type operation interface{ declare() *declaration }
 func (op *Op[In, Out]) declare() *declaration {
 	return &declaration{
 		name: op.Name, summary: op.Summary, tool: op.Tool, description: op.Description, route: op.Route,
-		writes: op.Writes, private: op.Private, status: op.Status, maxBody: op.MaxBody,
+		writes: op.Writes, private: op.Private, portable: op.Portable, status: op.Status, maxBody: op.MaxBody,
 		in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](),
 		run: func(ctx context.Context, c *Call, input Payload) (Payload, error) {
 			in, err := decode[In](input)
