@@ -1,3 +1,317 @@
 package server
 
-func deckFeature(*catalog) {}
+import (
+	"context"
+	"fmt"
+
+	"galley/compile/queue"
+	"galley/deck"
+	"galley/deck/browser"
+	"galley/deck/bundle"
+	"galley/internal/diag"
+)
+
+const (
+	// deckAgentBytes bounds a picture for an agent, whose client may drop a larger one.
+	deckAgentBytes = 700_000
+	// deckAgentFindings is how many findings an agent gets at a time.
+	deckAgentFindings = 50
+)
+
+// deckStudio holds the browser, which all callers share.
+var deckStudio = &Shared[*deck.Studio]{
+	Start: func(c *Call) (*deck.Studio, error) {
+		pool, err := pdfPool.Get(c)
+		if err != nil {
+			return nil, err
+		}
+		return deck.New(deck.Options{CacheDir: c.Places.Cache, Queue: c.Queue, Compiler: c.Compiler, PDF: pool}), nil
+	},
+	Stop: (*deck.Studio).Close,
+}
+
+func deckFeature(c *catalog) {
+	c.add(DeckList, DeckOutline, DeckPreview, DeckCheck, DeckSheet, DeckExport)
+	c.doctor(checkBrowser)
+	c.status("browser", func(w *Workbench) any {
+		for _, studio := range deckStudio.Started(w) {
+			return studio.Status()
+		}
+		return nil
+	})
+}
+
+// deckRequest gives the studio, and the request for one of the caller's decks.
+func (c *Call) deckRequest(name string, class queue.Class) (*deck.Studio, deck.Request, error) {
+	chosen, err := c.Settings()
+	if err != nil {
+		return nil, deck.Request{}, err
+	}
+	studio, err := deckStudio.Get(c)
+	return studio, deck.Request{
+		Project: c.Project, Deck: name, Class: class, Browser: chosen.Browser,
+		Progress: func(done, total int) { c.Progress(Progress{Message: "pages", Done: done, Total: total}) },
+	}, err
+}
+
+// DeckListResult names the project's decks.
+type DeckListResult struct {
+	Decks []string `json:"decks"`
+}
+
+// DeckList finds the project's decks.
+var DeckList = &Op[struct{}, DeckListResult]{
+	Name:    "deck/list",
+	Summary: "List the project's decks",
+	Run: func(_ context.Context, c *Call, _ struct{}) (DeckListResult, error) {
+		return DeckListResult{Decks: append([]string{}, deck.List(c.Project)...)}, nil
+	},
+}
+
+// DeckInput names a deck.
+type DeckInput struct {
+	Deck string `json:"deck" jsonschema:"a Marp .md file, a Beamer .tex file, or an Open Slide deck's id or slides/ID/index.tsx"`
+}
+
+// DeckOutline lists a deck's pages.
+var DeckOutline = &Op[DeckInput, deck.Outline]{
+	Name:    "deck/outline",
+	Summary: "List a deck's pages, with their titles, source lines, steps and notes",
+	Run: func(ctx context.Context, c *Call, in DeckInput) (deck.Outline, error) {
+		studio, request, err := c.deckRequest(in.Deck, queue.Build)
+		if err != nil {
+			return deck.Outline{}, err
+		}
+		outline, err := studio.Outline(ctx, request)
+		if err != nil {
+			return deck.Outline{}, err
+		}
+		return *outline, nil
+	},
+}
+
+// DeckPreviewInput asks for one picture of a deck.
+type DeckPreviewInput struct {
+	Deck   string `json:"deck" jsonschema:"a Marp .md file, a Beamer .tex file, or an Open Slide deck's id or slides/ID/index.tsx"`
+	Page   *int   `json:"page,omitempty" jsonschema:"the page, counted from 1; in Beamer, the frame"`
+	Step   *int   `json:"step,omitempty" jsonschema:"how many of the page's steps are revealed, from 0; leave it out for all"`
+	Line   int    `json:"line,omitempty" jsonschema:"instead of page: the page that holds this source line"`
+	File   string `json:"file,omitempty" jsonschema:"the file that line is in, if not the deck itself"`
+	Format string `json:"format,omitempty" enum:"jpeg,png" jsonschema:"jpeg by default"`
+	Width  int    `json:"width,omitempty" only:"user" jsonschema:"shrink the picture to this many pixels"`
+}
+
+// DeckPreviewResult carries the picture as the blob "image".
+type DeckPreviewResult struct {
+	Binary
+	deck.Preview
+}
+
+func deckWantsPNG(format string) (bool, error) {
+	if format != "" && format != "jpeg" && format != "png" {
+		return false, diag.Errorf(diag.CodeInvalidInput, "the format is %q; it must be jpeg or png", format)
+	}
+	return format == "png", nil
+}
+
+// DeckPreview captures one page.
+var DeckPreview = &Op[DeckPreviewInput, DeckPreviewResult]{
+	Name:    "deck/preview",
+	Summary: "Capture one page of a deck at 1920x1080",
+	Tool:    "preview_presentation_page",
+	Description: "See one page of a slide deck as the audience will, from what is on disk now: a 1920x1080 picture, " +
+		"the page and step counts, and findings (overflow, missing assets, small or faint text, script errors) with their source lines. " +
+		"Works on Marp Markdown, Open Slide (React) and Beamer. Call it after each edit to a slide; " +
+		"use step to see a page part way through its fragments, Steps or overlays.",
+	Run: func(ctx context.Context, c *Call, in DeckPreviewInput) (out DeckPreviewResult, err error) {
+		shot := deck.Shot{Page: 1, File: in.File, Step: in.Step, Width: in.Width}
+		if in.Page != nil {
+			shot.Page = *in.Page
+		} else if in.Line > 0 {
+			shot.Page, shot.Line = 0, in.Line
+		}
+		if c.Scope.Face == FaceAgent {
+			shot.MaxBytes = deckAgentBytes
+		}
+		if shot.PNG, err = deckWantsPNG(in.Format); err != nil {
+			return out, err
+		}
+		studio, request, err := c.deckRequest(in.Deck, queue.Preview)
+		if err != nil {
+			return out, err
+		}
+		preview, err := studio.Preview(ctx, request, shot)
+		if err != nil {
+			return out, err
+		}
+		out.Preview = *preview
+		out.Attach("image", preview.Image.MimeType, preview.Image.Data)
+		return out, nil
+	},
+}
+
+// DeckCheckInput names a deck, and where to go on in a long list of findings.
+type DeckCheckInput struct {
+	Deck   string `json:"deck" jsonschema:"a Marp .md file, a Beamer .tex file, or an Open Slide deck's id or slides/ID/index.tsx"`
+	Offset int    `json:"offset,omitempty" jsonschema:"skip this many findings, to see those that were omitted"`
+}
+
+// DeckCheckResult is what is wrong with a deck.
+type DeckCheckResult struct {
+	deck.Report
+	// Omitted counts the findings after those given.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// DeckCheck looks at every page.
+var DeckCheck = &Op[DeckCheckInput, DeckCheckResult]{
+	Name:    "deck/check",
+	Summary: "Say what is wrong with every page of a deck",
+	Tool:    "check_presentation",
+	Description: "Lay out every page of a slide deck (Marp Markdown, Open Slide or Beamer) and list what is wrong, each with its page and source line: " +
+		"content that overflows or is clipped, missing or remote assets, a missing theme, text too small, low contrast, script errors. " +
+		"It returns no pictures; look at a page that it names with preview_presentation_page. Call it before calling a deck finished.",
+	Run: func(ctx context.Context, c *Call, in DeckCheckInput) (out DeckCheckResult, err error) {
+		studio, request, err := c.deckRequest(in.Deck, queue.Build)
+		if err != nil {
+			return out, err
+		}
+		report, err := studio.Check(ctx, request)
+		if err != nil {
+			return out, err
+		}
+		out.Report = *report
+		out.Findings = out.Findings[min(max(in.Offset, 0), len(out.Findings)):]
+		if c.Scope.Face == FaceAgent && len(out.Findings) > deckAgentFindings {
+			out.Findings, out.Omitted = out.Findings[:deckAgentFindings], len(out.Findings)-deckAgentFindings
+		}
+		return out, nil
+	},
+}
+
+// DeckSheetInput asks for a contact sheet.
+type DeckSheetInput struct {
+	Deck   string `json:"deck"`
+	Format string `json:"format,omitempty" enum:"jpeg,png" jsonschema:"jpeg by default"`
+}
+
+// DeckSheetResult carries the sheet as the blob "image".
+type DeckSheetResult struct {
+	Binary
+	deck.Sheet
+}
+
+// DeckSheet draws every page on one picture.
+var DeckSheet = &Op[DeckSheetInput, DeckSheetResult]{
+	Name:    "deck/sheet",
+	Summary: "Draw a deck's pages on one numbered contact sheet",
+	Run: func(ctx context.Context, c *Call, in DeckSheetInput) (out DeckSheetResult, err error) {
+		png, err := deckWantsPNG(in.Format)
+		if err != nil {
+			return out, err
+		}
+		studio, request, err := c.deckRequest(in.Deck, queue.Build)
+		if err != nil {
+			return out, err
+		}
+		sheet, err := studio.Sheet(ctx, request, png)
+		if err != nil {
+			return out, err
+		}
+		out.Sheet = *sheet
+		out.Attach("image", sheet.Image.MimeType, sheet.Image.Data)
+		return out, nil
+	},
+}
+
+// DeckExportInput asks for a deck as a file, or as a picture of each page.
+type DeckExportInput struct {
+	Deck   string `json:"deck"`
+	Format string `json:"format" enum:"pdf,html,jpeg,png"`
+}
+
+// DeckExportResult carries the blob "pdf" or "html", or a blob for each page, named as its file should be.
+type DeckExportResult struct {
+	Binary
+	deck.Report
+}
+
+// DeckExport exports a deck.
+var DeckExport = &Op[DeckExportInput, DeckExportResult]{
+	Name:    "deck/export",
+	Summary: "Export a deck as a PDF, as one HTML file to present from, or as pictures",
+	Run: func(ctx context.Context, c *Call, in DeckExportInput) (out DeckExportResult, err error) {
+		studio, request, err := c.deckRequest(in.Deck, queue.Build)
+		if err != nil {
+			return out, err
+		}
+		export, mimeType := studio.PDF, "application/pdf"
+		switch in.Format {
+		case "pdf":
+		case "html":
+			export, mimeType = studio.HTML, "text/html"
+		case "jpeg", "png":
+			return deckPictures(ctx, studio, request, in.Format == "png")
+		default:
+			return out, diag.Errorf(diag.CodeInvalidInput, "the format is %q; it must be pdf, html, jpeg or png", in.Format)
+		}
+		file, err := export(ctx, request)
+		if err != nil {
+			return out, err
+		}
+		out.Report = file.Report
+		out.Attach(in.Format, mimeType, file.Data)
+		return out, nil
+	},
+}
+
+func deckPictures(ctx context.Context, studio *deck.Studio, request deck.Request, png bool) (out DeckExportResult, err error) {
+	report, err := studio.Images(ctx, request, png, func(page int, picture deck.Image, _ string) error {
+		out.Attach(DeckPictureName(page, png), picture.MimeType, picture.Data)
+		return nil
+	})
+	if err != nil {
+		return out, err
+	}
+	out.Report = *report
+	return out, nil
+}
+
+// DeckPictureName names the file of one page in an exported folder.
+func DeckPictureName(page int, png bool) string {
+	if png {
+		return fmt.Sprintf("page-%03d.png", page)
+	}
+	return fmt.Sprintf("page-%03d.jpg", page)
+}
+
+func checkBrowser(ctx context.Context, c *Call) []Checkup {
+	assets := Checkup{Name: "deck bundle", OK: true, Optional: true, Detail: "themes, maths, React and fonts are built in"}
+	if err := bundle.Check(); err != nil {
+		assets.OK, assets.Detail, assets.Remedy = false, "this binary has none, so it cannot show Markdown and Open Slide decks", "Build Galley with `make`."
+	}
+	studio, request, err := c.deckRequest("", queue.Preview)
+	var status browser.Status
+	if err == nil {
+		status, err = studio.CheckBrowser(ctx, c.Project.Caller, request.Browser)
+	}
+	check := Checkup{Name: "browser", OK: err == nil, Optional: true, Detail: status.Path + " (" + status.Version + "), "}
+	const forOwnSandbox = "run as an ordinary user, on a system that allows user namespaces (kernel.unprivileged_userns_clone=1, " +
+		"and on Ubuntu an AppArmor profile for the browser) or has the package chromium-sandbox"
+	switch {
+	case diag.Is(err, diag.CodeMissingTool):
+		check.Detail, check.Remedy = err.Error(), "Install the package chromium-headless-shell."
+	case err != nil:
+		check.Detail = err.Error()
+		check.Remedy = "Install chromium-headless-shell from the system's packages (a snap cannot be confined), or " + forOwnSandbox + "."
+	case status.Confinement == browser.OwnSandbox:
+		check.Detail += "in its own sandbox"
+	case status.Confinement == browser.GalleySandbox:
+		check.Detail += "in Galley's confinement, since its own sandbox cannot start here"
+		check.Remedy = "For Chromium's own sandbox, " + forOwnSandbox + "."
+	default:
+		check.Detail += "unconfined, as --no-sandbox allows"
+		check.Remedy = "For Chromium's own sandbox, " + forOwnSandbox + "."
+	}
+	return []Checkup{check, assets}
+}

@@ -35,6 +35,7 @@ interface View extends Inspection {
 let stage: Stage | undefined;
 let scripted = false;
 let sheet: HTMLStyleElement | undefined;
+let typesetHTML: string[] | undefined;
 let mathErrors: MathError[][] = [];
 let shown: { page: number; slide: Element } | undefined;
 let errors: ScriptError[] = [];
@@ -54,6 +55,8 @@ function record(error: unknown): void {
 /** Gives the deck's scripts a clean, repeatable world. */
 function admitScripts(date: number): void {
   scripted = true;
+  sessionStorage.clear();
+  window.name = "";
   clock.install(date);
   clock.rewind();
   addEventListener("error", (event) => record(event.error ?? event.message));
@@ -96,14 +99,13 @@ const galley = {
     history.replaceState(null, "", address);
   },
 
-  /** Loads a font that is declared but perhaps unused, so that a missing one is always found. */
-  async loadFonts(): Promise<void> {
-    const own = [...document.fonts].filter((face) => !face.family.includes("KaTeX_"));
-    await Promise.allSettled(own.map((face) => face.load()));
-  },
-
   async loadMarkup(deck: Markup, date: number): Promise<void> {
-    if (deck.css !== undefined) await setStyle(deck.css);
+    if (deck.css !== undefined) {
+      await setStyle(deck.css);
+      // Used on this slide or not, so that a missing font is found whichever slides came before.
+      const fonts = [...document.fonts].filter((face) => !face.family.includes("KaTeX_") && face.unicodeRange === "U+0-10FFFF");
+      await Promise.allSettled(fonts.map((face) => face.load()));
+    }
     const html = deck.slides.map((slide) => slide.html);
     setSize(deck);
     if (deck.scripted) admitScripts(date);
@@ -114,6 +116,8 @@ const galley = {
     for (const [i, slide] of markup.slides.entries()) {
       mathErrors.push(await typeset(slide, deck.math, deck.slides[i]?.definitions ?? []));
     }
+    // Taken now, since an export runs the deck's scripts again.
+    typesetHTML = deck.scripted ? markup.slides.map((slide) => slide.outerHTML) : undefined;
     if (deck.scripted) await markup.runScripts();
     fromLoad = { errors: errors.length, refused: refused.length };
   },
@@ -126,11 +130,12 @@ const galley = {
     await Promise.all([finished(script), document.fonts.load('16px "Geist Variable"')]);
   },
 
-  async loadOpenSlide(address: string, css: string, date: number) {
+  async loadOpenSlide(base: string, css: string, date: number) {
+    galley.moveTo(base);
     if (css) await setStyle(css);
     admitScripts(date);
     try {
-      await import(address);
+      await import(new URL("/galley/deck.js", base).href);
     } catch (error) {
       return { error: describe(error) };
     }
@@ -165,12 +170,16 @@ const galley = {
     document.documentElement.classList.add("galley-print");
     addStyle(`@page { size: ${width}px ${height}px; margin: 0 }`);
     current().showAll();
+    await galley.settleAll();
+  },
+
+  async settleAll(): Promise<void> {
     await settle(container());
   },
 
   /** The slides with their formulas, code and emoji set. */
   markup(): string[] {
-    return [...container().children].map((slide) => slide.outerHTML);
+    return typesetHTML ?? [...container().children].map((slide) => slide.outerHTML);
   },
 };
 

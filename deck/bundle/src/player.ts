@@ -5,9 +5,10 @@ import { fitAll } from "./fit";
 import { MarkupStage } from "./markup";
 import { addStyle, container, element, type Stage, setSize } from "./stage";
 
-/** Mirrors the type presentation in deck/present.go. */
+/** Mirrors the type presentation in deck/export.go. */
 interface Presentation {
   css: string;
+  deckCSS?: string;
   slides?: string[];
   /** An Open Slide deck: React, then the deck itself as a module. */
   scripts?: [string, string];
@@ -23,7 +24,7 @@ const embedded = new Embedded(deck.assets, deck.base);
 
 async function open(): Promise<Stage> {
   embedded.watch();
-  addStyle(embedded.css(deck.css));
+  for (const css of [deck.css, deck.deckCSS ?? ""]) addStyle(embedded.css(css));
   setSize(deck);
   if (!deck.scripts) {
     const stage = new MarkupStage(deck.slides ?? [], deck.width, deck.height);

@@ -8,6 +8,8 @@ export interface Use {
   /** The source line of the nearest element that has one. */
   at: string;
   broken: boolean;
+  /** Whether a style sheet names it, rather than the element itself. */
+  styled: boolean;
 }
 
 /** A film that has shown no frame by then is drawn without one. */
@@ -61,13 +63,13 @@ async function firstFrame(film: HTMLMediaElement): Promise<boolean> {
 export async function awaitAssets(root: Element): Promise<Use[]> {
   const uses: Promise<Use>[] = [];
   const probes = new Map<string, Promise<boolean>>();
-  const use = (url: () => string, by: Element, arrived: Promise<boolean>) =>
-    uses.push(arrived.then((ok) => ({ url: url().slice(0, 2000), at: sourceOf(by), broken: !ok })));
+  const use = (url: () => string, by: Element, arrived: Promise<boolean>, styled = false) =>
+    uses.push(arrived.then((ok) => ({ url: url().slice(0, 2000), at: sourceOf(by), broken: !ok, styled })));
   // CSS tells nobody when a background has arrived; a picture with its address does.
   const probe = (url: string, by: Element) => {
     const arrived = probes.get(url) ?? arrival(Object.assign(new Image(), { src: url }));
     probes.set(url, arrived);
-    use(() => url, by, arrived);
+    use(() => url, by, arrived, by.matches("section") || !by.getAttribute("style")?.includes("url("));
   };
   for (const each of elementsOf(root)) {
     if (each instanceof HTMLImageElement && (each.getAttribute("src") || each.srcset)) {

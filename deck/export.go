@@ -1,0 +1,111 @@
+package deck
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"strings"
+
+	"galley/deck/bundle"
+	"galley/internal/pdf"
+)
+
+// Export is a deck as one file, and what is wrong with it.
+type Export struct {
+	Report
+	Data []byte `json:"-"`
+}
+
+// PDF gives a page for each of the deck's, with every step revealed. Its text
+// can be selected, and each page has a bookmark.
+func (s *Studio) PDF(ctx context.Context, request Request) (*Export, error) {
+	deck, err := s.open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer deck.close()
+	s.pdfs.Warm(request.Project.Caller)
+	selection := pdf.Selection{Title: deck.about().Title}
+	report, err := s.survey(ctx, request, deck, noPicture, func(page int, v *view) error {
+		selection.Bookmarks = append(selection.Bookmarks, cmp.Or(v.title, fmt.Sprint("Page ", page)))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var printed []byte
+	if printed, selection.Pages, err = deck.print(ctx); err != nil {
+		return nil, err
+	}
+	document, err := s.pdfs.Open(ctx, request.Project.Caller, report.Deck, printed)
+	if err != nil {
+		return nil, err
+	}
+	defer document.Close()
+	data, err := document.Select(ctx, selection)
+	return &Export{Report: *report, Data: data}, err
+}
+
+// presentation mirrors Presentation in bundle/src/player.ts.
+type presentation struct {
+	CSS     string            `json:"css"`
+	DeckCSS string            `json:"deckCSS,omitempty"`
+	Slides  []string          `json:"slides,omitempty"`
+	Scripts []string          `json:"scripts,omitempty"`
+	Width   float64           `json:"width"`
+	Height  float64           `json:"height"`
+	Notes   []string          `json:"notes"`
+	Base    string            `json:"base"`
+	Assets  map[string]string `json:"assets"`
+}
+
+func dataURL(mediaType string, data []byte) string {
+	return "data:" + strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" ,\"'()\\", r) { // a remote server chose this text
+			return -1
+		}
+		return r
+	}, mediaType) + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+// embed takes in all that a page has fetched.
+func (p *presentation) embed(s *site) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.Assets = map[string]string{}
+	for address, response := range s.copies {
+		p.Assets[address] = dataURL(response.Headers["Content-Type"], response.Body)
+	}
+}
+
+// HTML gives one file to present from, which needs no other and fetches nothing.
+func (s *Studio) HTML(ctx context.Context, request Request) (*Export, error) {
+	if err := bundle.Check(); err != nil {
+		return nil, err
+	}
+	deck, err := s.open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer deck.close()
+	report, err := s.survey(ctx, request, deck, noPicture, func(int, *view) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	show, err := deck.present(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, page := range deck.about().Pages {
+		show.Notes = append(show.Notes, page.Notes)
+	}
+	data, err := json.Marshal(show) // it escapes "<", so no text can end the script element
+	file := strings.NewReplacer(
+		"/*TITLE*/", html.EscapeString(cmp.Or(deck.about().Title, report.Deck)), "/*STYLE*/", bundle.Text("stage.css"),
+		"/*DATA*/", string(data), "/*SCRIPT*/", bundle.Text("player.js"),
+	).Replace(bundle.Text("player.html"))
+	return &Export{Report: *report, Data: []byte(file)}, err
+}

@@ -1,0 +1,217 @@
+package deck
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	"galley/deck/marp"
+	"galley/internal/diag"
+)
+
+// The codes of findings, besides those of package marp and of Beamer's build.
+const (
+	codeOverflow     = "overflow"
+	codeTextTooSmall = "text_too_small"
+	codeLowContrast  = "low_contrast"
+	codeMissingAsset = "missing_asset"
+	codeRemoteAsset  = "remote_asset"
+	codeReadRefused  = "read_refused"
+	codeScriptError  = "script_error"
+)
+
+// The smallest text that passes, in pixels of the 1080-high picture. Captions
+// in good Markdown and Beamer decks go down to 18; Open Slide's style has small
+// capitals as labels, down to 14.
+const (
+	smallestInMarkdown = 16
+	smallestInBeamer   = 12
+	smallestInReact    = 13
+)
+
+// measure, cut and suspect mirror the types in inspect.ts.
+type measure struct {
+	At, Text string
+	Pixels   float64
+}
+
+type cut struct {
+	measure
+	Edge    string
+	BySlide bool
+}
+
+type suspect struct {
+	measure
+	Box      struct{ Left, Top, Right, Bottom float64 }
+	Marginal bool
+}
+
+// places tells where in a deck's sources the things on a page come from.
+type places interface {
+	// ofElement takes an element's data-line attribute.
+	ofElement(at string) (file string, line int, ok bool)
+	ofAddress(address string) (file string, line int, ok bool)
+	ofError(scriptError) (file string, line int, ok bool)
+}
+
+// judge turns what was seen of one page into findings.
+type judge struct {
+	places places
+	site   *site
+	page   int
+	// home is the place of a finding that has no better one.
+	home     Page
+	smallest float64
+	findings []Finding
+}
+
+// add records a warning, and returns it to be placed.
+func (j *judge) add(code, hint, format string, args ...any) *Finding {
+	j.findings = append(j.findings, Finding{Page: j.page, Diagnostic: diag.Diagnostic{
+		Severity: diag.SeverityWarning, Code: code, Message: fmt.Sprintf(format, args...), Hint: hint, File: j.home.File, Line: j.home.Line,
+	}})
+	return &j.findings[len(j.findings)-1]
+}
+
+// at moves a finding to a place, if there is one.
+func (f *Finding) at(file string, line int, ok bool) bool {
+	if ok {
+		f.File, f.Line = file, line
+	}
+	return ok
+}
+
+func (j *judge) judge(seen *sight, picture []byte) []Finding {
+	for _, thrown := range seen.Errors {
+		f := j.add(codeScriptError, "", "%s", thrown.Message)
+		f.Severity = diag.SeverityError
+		f.at(j.places.ofError(thrown))
+	}
+	for _, broken := range seen.MathErrors {
+		j.add(marp.CodeMathError, "", "a formula cannot be set: %s", broken.Message).at(j.places.ofElement(broken.Line))
+	}
+	j.cuts(seen.Cuts)
+	if seen.Smallest != nil {
+		j.size(*seen.Smallest)
+	}
+	if standsIn := j.assets(seen); !standsIn && len(seen.Suspects) > 0 {
+		if decoded, _, err := image.Decode(bytes.NewReader(picture)); err == nil {
+			j.contrast(decoded, seen.Suspects)
+		}
+	}
+	return distinct(j.findings)
+}
+
+// cuts reports once what leaves the slide, and once what a box on it cuts off.
+func (j *judge) cuts(all []cut) {
+	for _, bySlide := range []bool{true, false} {
+		same := slices.DeleteFunc(slices.Clone(all), func(c cut) bool { return c.BySlide != bySlide })
+		if len(same) == 0 {
+			continue
+		}
+		first := same[0]
+		worst := slices.MaxFunc(same, func(a, b cut) int { return cmp.Compare(a.Pixels, b.Pixels) })
+		what := "a picture or formula"
+		if first.Text != "" {
+			what = "“" + first.Text + "”"
+		}
+		hint, edge := "Split the page, shorten it, or make its text or pictures smaller.", "the slide's "+worst.Edge+" edge"
+		if !bySlide {
+			hint, edge = "Give the box more room, or put less in it.", "the "+worst.Edge+" edge of a box that clips it"
+		}
+		j.add(codeOverflow, hint, "content runs %.0f px past %s; the first thing cut off is %s", worst.Pixels, edge, what).at(j.places.ofElement(first.At))
+	}
+}
+
+func (j *judge) size(smallest measure) {
+	if smallest.Pixels < j.smallest-0.05 {
+		j.add(codeTextTooSmall, "Make it larger. Code and fitted text shrink to the slide's width, so shorten their longest line.",
+			"“%s” is %.1f px high in a picture of %d, too small to read; the least is %.0f", smallest.Text, smallest.Pixels, Height, j.smallest).
+			at(j.places.ofElement(smallest.At))
+	}
+}
+
+// contrast reports the faintest of the suspects, if the picture shows it to be too faint.
+func (j *judge) contrast(picture image.Image, suspects []suspect) {
+	var faintest *suspect
+	worst := 0.0
+	for i, s := range suspects {
+		ratio := contrastIn(picture, s)
+		if ratio < leastContrast(s) && (faintest == nil || ratio < worst) {
+			faintest, worst = &suspects[i], ratio
+		}
+	}
+	if faintest != nil {
+		j.add(codeLowContrast, "Darken or lighten the text or what is behind it; 4.5:1 reads well.",
+			"“%s” hardly stands out from its background: the contrast is %.1f:1", faintest.Text, worst).at(j.places.ofElement(faintest.At))
+	}
+}
+
+// assets reports what the page asked for in vain. It returns whether a picture
+// that may be behind text is absent, in which case contrast says nothing.
+func (j *judge) assets(seen *sight) (standsIn bool) {
+	report := func(f fault) *Finding {
+		finding := j.add(f.code, f.hint, "%s", f.message)
+		finding.Subject = f.subject
+		return finding
+	}
+	for _, use := range seen.Uses {
+		f, failed := j.site.faultOf(use.URL)
+		if !failed && !use.Broken {
+			continue
+		}
+		if !failed {
+			f = fault{code: codeMissingAsset, subject: j.site.nameOf(use.URL), hint: "Browsers draw PNG, JPEG, GIF, WebP, AVIF and SVG. Name a file by its path from the deck."}
+			f.message = f.subject + " cannot be drawn"
+		}
+		standsIn = true
+		finding := report(f)
+		finding.at(j.places.ofElement(use.At))
+		// A picture that a style sheet names is mended there.
+		if file, line, ok := j.places.ofAddress(use.URL); ok && (file != finding.File || use.Styled) {
+			finding.at(file, line, ok)
+		}
+	}
+	for _, address := range j.site.failedAddresses() {
+		if f, _ := j.site.faultOf(address); f.kind != "Image" && f.kind != "Media" {
+			finding := report(f)
+			if finding.Page = 0; !finding.at(j.places.ofAddress(address)) {
+				finding.Line = 1
+			}
+		}
+	}
+	for _, refused := range seen.Refused {
+		name := shorten(refused.URL)
+		f := fault{code: codeRemoteAsset, subject: name, message: name + " was not reached: a deck may open no connection, even with --allow-remote"}
+		if finding := report(f); !finding.at(j.places.ofAddress(refused.URL)) {
+			finding.at(j.places.ofElement(refused.At))
+		}
+	}
+	return standsIn
+}
+
+// distinct drops the findings that repeat an earlier one, if only on another page.
+func distinct(all []Finding) []Finding {
+	seen := map[diag.Diagnostic]bool{}
+	kept := []Finding{}
+	for _, f := range all {
+		if !seen[f.Diagnostic] {
+			seen[f.Diagnostic], kept = true, append(kept, f)
+		}
+	}
+	return kept
+}
+
+// excerpt gives the start of a text, to quote in a message.
+func excerpt(text string) string {
+	const room = 40
+	letters := []rune(strings.Join(strings.Fields(text), " "))
+	if len(letters) > room {
+		return string(letters[:room]) + "…"
+	}
+	return string(letters)
+}

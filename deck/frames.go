@@ -1,0 +1,129 @@
+package deck
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"galley/compile/synctex"
+	"galley/internal/history"
+	"galley/internal/latex"
+)
+
+// frame is a Beamer frame: its pages of the PDF, and its last source line.
+type frame struct{ first, last, endLine int }
+
+var framePages = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\beamer@framepages\s*\{(\d+)\}\{(\d+)\}`) })
+
+// framesOf reads a .nav file. A page that no frame claims, such as one from
+// \includepdf, is a frame of its own.
+func framesOf(navigation string, pages int) (frames []frame) {
+	next, shift := 1, 0
+	fillTo := func(end int) {
+		for ; next < end && next <= pages; next++ {
+			frames = append(frames, frame{first: next, last: next})
+		}
+	}
+	for _, entry := range framePages().FindAllStringSubmatch(navigation, -1) {
+		first, _ := strconv.Atoi(entry[1])
+		last, _ := strconv.Atoi(entry[2])
+		if last < first || last-first >= pages {
+			continue // a frame with no overlay in this mode
+		}
+		if first+shift < next || first+shift > pages {
+			shift = next - first // the document has set the page counter
+		}
+		if fillTo(first + shift); next <= pages {
+			frames = append(frames, frame{first: next, last: min(last+shift, pages)})
+			next = min(last+shift, pages) + 1
+		}
+	}
+	fillTo(pages + 1)
+	return frames
+}
+
+// frameSource is a frame as it is written.
+type frameSource struct {
+	line, endLine int
+	notes         []string
+}
+
+// frameSourcesIn lists a file's frames, each with the notes in and after it.
+func frameSourcesIn(text string) (found []frameSource) {
+	file := latex.Parse(text)
+	ends := map[int]int{}
+	for _, environment := range file.Environments() {
+		if environment.Name == "frame" {
+			ends[environment.From] = environment.To
+		}
+	}
+	inFrameUntil := 0
+	for command := range file.Commands("begin", "frame", "note") {
+		end, isEnvironment := ends[command.From]
+		switch {
+		case command.InDefinition():
+		case command.Name == "note" && len(found) > 0:
+			last := &found[len(found)-1]
+			last.notes = append(last.notes, command.Arg(0))
+		case command.From < inFrameUntil: // within a frame, \frame draws a box
+		case isEnvironment || command.Name == "frame":
+			inFrameUntil = max(end, command.End())
+			found = append(found, frameSource{line: file.Line(command.From), endLine: file.Line(inFrameUntil - 1)})
+		}
+	}
+	return found
+}
+
+// placeFrames fills the outline with where each frame is written.
+func (d *beamerDeck) placeFrames(root string) {
+	p := d.request.Project
+	sources := map[string][]frameSource{}
+	readable := func(file string) bool {
+		if _, known := sources[file]; !known {
+			source, err := history.Read(p, file)
+			if err != nil {
+				return false
+			}
+			if sources[file] = frameSourcesIn(source.Text); file == root {
+				d.outline.Title = titleOf(source.Text)
+			}
+		}
+		return true
+	}
+	readable(root)
+	index, err := synctex.Parse(d.built.SyncTeX)
+	for i, f := range d.frames {
+		page := Page{File: d.outline.Deck, Line: 1, Steps: f.last - f.first}
+		size := d.document.Pages[f.last-1]
+		// The body of a fragile frame comes from a generated file, but its edges do not.
+		for _, height := range []float64{0.5, 1, 0} {
+			if err != nil {
+				break
+			}
+			file, line, ok := index.Inverse(f.last, size.Width/2, size.Height*height)
+			if !ok || !readable(file) {
+				continue
+			}
+			page.File, page.Line, d.frames[i].endLine = p.Rel(file), line, line
+			for _, source := range sources[file] {
+				if source.line <= line && line <= source.endLine {
+					page.Line, page.Notes, d.frames[i].endLine = source.line, strings.Join(source.notes, "\n\n"), source.endLine
+				}
+			}
+			break
+		}
+		d.outline.Pages = append(d.outline.Pages, page)
+	}
+}
+
+// titleOf gives a document's \title if it is plain text.
+func titleOf(text string) string {
+	for command := range latex.Parse(text).Commands("title") {
+		title := strings.Join(strings.Fields(strings.NewReplacer(`\\`, " ", "~", " ").Replace(command.Arg(0))), " ")
+		if !strings.ContainsAny(title, `\{$`) {
+			return title
+		}
+	}
+	return ""
+}

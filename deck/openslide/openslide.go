@@ -1,0 +1,156 @@
+// Package openslide bundles a deck of React pages, written for Open Slide, into
+// one module for the browser. It needs neither Node nor node_modules, uses the
+// project's own packages when they are there, and reads only through its Files.
+package openslide
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	esbuild "github.com/evanw/esbuild/pkg/api"
+	"github.com/go-sourcemap/sourcemap"
+
+	"galley/internal/diag"
+)
+
+// Files is the project as a deck may see it. Paths are absolute.
+type Files interface {
+	ReadFile(path string) ([]byte, error)
+	// URL gives the address at which the page can fetch a file.
+	URL(path string) string
+}
+
+// Bundle is a deck, ready for the browser.
+type Bundle struct {
+	// Script is a module. It takes React from window.galleyModules, unless the
+	// project has a different version of its own.
+	Script string
+	CSS    string
+	// Sources holds the text of the deck's own files, by absolute path.
+	Sources map[string]string
+
+	root      string
+	sourceMap func() (*sourcemap.Consumer, error)
+}
+
+// Build bundles the deck whose index file is entry, in the project at root. A
+// deck that does not compile gives diagnostics and no Bundle.
+func Build(ctx context.Context, root, entry string, files Files) (*Bundle, []diag.Diagnostic, error) {
+	loader := newLoader(entry, files)
+	quotedEntry, _ := json.Marshal(entry)
+	build, failure := esbuild.Context(esbuild.BuildOptions{
+		Stdin: &esbuild.StdinOptions{
+			Contents:   fmt.Sprintf(`import { galleyMount } from %q; import * as deck from %s; galleyMount(deck);`, corePackage, quotedEntry),
+			ResolveDir: filepath.Dir(entry),
+		},
+		AbsWorkingDir: root, Outfile: filepath.Join(root, "deck.js"), Bundle: true, Format: esbuild.FormatESModule,
+		Sourcemap: esbuild.SourceMapExternal, SourcesContent: esbuild.SourcesContentExclude, Charset: esbuild.CharsetUTF8,
+		// Development JSX names each element's line; the runtime that it calls is Galley's.
+		JSX: esbuild.JSXAutomatic, JSXDev: true, JSXImportSource: jsxPackage,
+		TsconfigRaw: "{}", LogLevel: esbuild.LogLevelSilent, Plugins: []esbuild.Plugin{{Name: "galley", Setup: loader.setup}},
+		Define: map[string]string{
+			"process.env.NODE_ENV": `"production"`,
+			"import.meta.url":      ownAddress,
+			"import.meta.env":      `{"MODE":"production","DEV":false,"PROD":true,"SSR":false,"BASE_URL":"/"}`,
+		},
+	})
+	if failure != nil {
+		return nil, nil, fmt.Errorf("bundling %s: %w", entry, failure)
+	}
+	defer build.Dispose()
+	defer context.AfterFunc(ctx, build.Cancel)()
+	result := build.Rebuild()
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	if len(result.Errors) > 0 {
+		return nil, diagnose(root, entry, result.Errors), nil
+	}
+
+	b := &Bundle{Sources: loader.sources, root: root}
+	for _, file := range result.OutputFiles {
+		switch filepath.Base(file.Path) {
+		case "deck.js":
+			b.Script = string(file.Contents)
+		case "deck.css":
+			b.CSS = string(file.Contents)
+		case "deck.js.map":
+			b.sourceMap = sync.OnceValues(func() (*sourcemap.Consumer, error) { return sourcemap.Parse("", file.Contents) })
+		}
+	}
+	return b, nil, nil
+}
+
+func diagnose(root, entry string, messages []esbuild.Message) (list []diag.Diagnostic) {
+	for _, message := range messages {
+		d := diag.Diagnostic{Severity: diag.SeverityError, Code: "syntax_error", Message: message.Text}
+		if at := message.Location; at != nil && at.File != "<stdin>" {
+			d.File, d.Line = at.File, at.Line
+			d.Column = len([]rune(at.LineText[:min(at.Column, len(at.LineText))])) + 1
+			if at.Suggestion != "" {
+				d.Hint = fmt.Sprintf("Try %q here.", at.Suggestion)
+			}
+		} else {
+			d.File, _ = filepath.Rel(root, entry)
+		}
+		if name, unresolved := strings.CutPrefix(message.Text, "Could not resolve "); unresolved {
+			d.Code, d.Subject = "missing_import", strings.Trim(name, `"`)
+			if d.Hint = "Check the file's name and folder."; !strings.ContainsAny(d.Subject[:min(1, len(d.Subject))], "./") {
+				d.Hint = "Install this package in the project. Galley supplies only react, react-dom and @open-slide/core."
+			}
+		} else if message.PluginName != "" || strings.HasPrefix(message.Text, "No matching export") {
+			d.Code, d.Message = "missing_import", strings.ReplaceAll(d.Message, ownNamespace+":", "")
+		}
+		list = append(list, d)
+	}
+	return list
+}
+
+// place maps a line (from 1) and a column (from 0) of Script to one of the deck's own files.
+func (b *Bundle) place(line, column int) (file string, sourceLine int, ok bool) {
+	mapping, err := b.sourceMap()
+	if err != nil {
+		return "", 0, false
+	}
+	file, _, sourceLine, _, ok = mapping.Source(line, column)
+	_, own := b.Sources[filepath.Join(b.root, file)]
+	return file, sourceLine, ok && own
+}
+
+var stackFrame = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/deck\.js:(\d+):(\d+)`) })
+
+// Thrower gives the innermost of the deck's own lines in a stack trace. The
+// script must have been served as deck.js. file is relative to the project.
+func (b *Bundle) Thrower(stack string) (file string, line int, ok bool) {
+	for _, frame := range stackFrame().FindAllStringSubmatch(stack, -1) {
+		line, _ := strconv.Atoi(frame[1])
+		column, _ := strconv.Atoi(frame[2])
+		if file, line, ok := b.place(line, column-1); ok {
+			return file, line, true
+		}
+	}
+	return "", 0, false
+}
+
+// Definition gives the place of a function, from its text as the browser has it.
+func (b *Bundle) Definition(function string) (file string, line int, ok bool) {
+	offset := strings.Index(b.Script, function)
+	if offset < 0 || function == "" {
+		return "", 0, false
+	}
+	before := b.Script[:offset]
+	return b.place(1+strings.Count(before, "\n"), offset-strings.LastIndexByte(before, '\n')-1)
+}
+
+// IsEntry reports whether a file's name is that of a deck's index file.
+func IsEntry(name string) bool { return slices.Contains(EntryNames(), filepath.Base(name)) }
+
+// EntryNames lists the names that a deck's index file may have.
+func EntryNames() []string { return []string{"index.tsx", "index.jsx", "index.ts", "index.js"} }

@@ -1,0 +1,280 @@
+package deck
+
+import (
+	"context"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"galley/deck/browser"
+	"galley/deck/bundle"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/project"
+)
+
+const (
+	// origin is where pages think they come from. No server is there: Galley
+	// answers each request through the browser's pipe.
+	origin       = "http://deck.localhost"
+	bundlePrefix = "/galley/"
+	// projectPrefix stands for the project's folder. Each part is a level that
+	// "../" can climb, so a path out of the project is refused by its real name.
+	projectPrefix = "/~/~/~/~/~/~/~/~/"
+
+	// maxFaults bounds the failed requests remembered for one page.
+	maxFaults = 2000
+)
+
+// fault is why a request was not answered with what it asked for.
+type fault struct {
+	code, message, hint string
+	// subject is the file or the address, as a writer would name it.
+	subject string
+	// kind is the browser's word for what was wanted.
+	kind string
+}
+
+// site is the files of a project as one loaded page sees them, and a record of what it asked for.
+type site struct {
+	files
+	// script is an Open Slide deck's module.
+	script      string
+	remoteLimit time.Duration
+
+	mu     sync.Mutex
+	read   map[string]stamp
+	faults map[string]fault
+	// volatile is set once the page holds something whose change cannot be seen.
+	volatile bool
+	// copies keeps each response, if it is not nil.
+	copies map[string]browser.Response
+}
+
+// files is what a deck may read: its project, and besides that the pictures,
+// fonts and styles beside its themes, and packages that pnpm keeps in a dot folder.
+type files struct {
+	project      *project.Project
+	themeFolders []string
+}
+
+func (f files) ReadFile(path string) ([]byte, error) {
+	p := f.project
+	if before, _, ok := strings.Cut(path, "/node_modules/.pnpm/"); ok {
+		p = alsoReading(p, before+"/node_modules/.pnpm")
+	}
+	kind := mediaType(path)
+	for _, folder := range f.themeFolders {
+		if project.Within(folder, path) && (strings.HasPrefix(kind, "image/") || strings.HasPrefix(kind, "font/") || kind == "text/css") {
+			p = alsoReading(p, folder)
+		}
+	}
+	return p.ReadFile(path)
+}
+
+func (f files) URL(path string) string {
+	relative, _ := filepath.Rel(f.project.Root, path)
+	return origin + (&url.URL{Path: filepath.Join(projectPrefix, relative)}).EscapedPath()
+}
+
+// pathOf undoes URL. An address that starts at the top is a path on this machine
+// if it leads into the project, as in Marp, and else starts at the project, as in Vite.
+func (f files) pathOf(address *url.URL) string {
+	folder, rest := f.project.Root, filepath.Clean("/"+address.Path)
+	if !strings.HasPrefix(rest, "/~/") {
+		if _, ok := f.project.Readable(rest); ok {
+			return rest
+		}
+		return filepath.Join(folder, rest)
+	}
+	for range strings.Count(projectPrefix, "~") {
+		if after, ok := strings.CutPrefix(rest, "/~/"); ok {
+			rest = "/" + after
+		} else {
+			folder = filepath.Dir(folder)
+		}
+	}
+	return filepath.Join(folder, rest)
+}
+
+// nameOf gives the name by which a writer knows what is at an address.
+func (f files) nameOf(address string) string {
+	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, origin+"/") {
+		return f.project.Rel(f.pathOf(parsed))
+	}
+	return shorten(address)
+}
+
+// mediaType does not rely on the system's list for what decks use, since that differs between machines.
+func mediaType(path string) string {
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".woff", ".woff2", ".ttf", ".otf":
+		return "font/" + extension[1:]
+	case ".png", ".gif", ".webp", ".avif", ".bmp", ".jpeg":
+		return "image/" + extension[1:]
+	case ".jpg":
+		return "image/jpeg"
+	case ".svg":
+		return "image/svg+xml"
+	case ".mp4", ".webm":
+		return "video/" + extension[1:]
+	case ".css", ".html":
+		return "text/" + extension[1:]
+	case ".js", ".mjs":
+		return "text/javascript"
+	default:
+		if known, _, _ := strings.Cut(mime.TypeByExtension(extension), ";"); known != "" {
+			return known
+		}
+		return "application/octet-stream"
+	}
+}
+
+func respond(kind string, body []byte) browser.Response {
+	if strings.HasPrefix(kind, "text/") && !strings.Contains(kind, ";") {
+		kind += ";charset=utf-8"
+	}
+	return browser.Response{Status: http.StatusOK, Body: body, Headers: map[string]string{
+		"Content-Type": kind, "Cache-Control": "no-store", "Access-Control-Allow-Origin": "*", "Content-Security-Policy": contentPolicy,
+	}}
+}
+
+// contentPolicy leaves a page the requests that Galley answers, and denies it
+// WebSockets, windows, dialogs and downloads.
+const contentPolicy = "default-src http: https: data: blob: 'unsafe-inline' 'unsafe-eval'; worker-src blob: data:; " +
+	"sandbox allow-scripts allow-same-origin"
+
+func serveBundle(name string) browser.Response {
+	data, ok := bundle.File(name)
+	if !ok {
+		return browser.Response{}
+	}
+	return respond(mediaType(name), data)
+}
+
+func (s *site) serve(ctx context.Context, request browser.Request) browser.Response {
+	request.URL, _, _ = strings.Cut(request.URL, "#")
+	address, err := url.Parse(request.URL)
+	if err != nil {
+		// A percent sign that escapes nothing is part of a file's name.
+		if address, err = url.Parse(strings.ReplaceAll(request.URL, "%", "%25")); err != nil {
+			return browser.Response{}
+		}
+	}
+	var response browser.Response
+	var failure *fault
+	name, isBundled := strings.CutPrefix(address.Path, bundlePrefix)
+	switch {
+	case address.Scheme+"://"+address.Host != origin:
+		response, failure = s.serveRemote(ctx, request)
+	case isBundled && name == "deck.js":
+		return respond("text/javascript", []byte(s.script))
+	case isBundled:
+		if response = serveBundle(name); strings.HasPrefix(mediaType(name), "text/") || strings.HasPrefix(name, "languages/") {
+			return response // an export has no use for the typesetting scripts
+		}
+	default:
+		response, failure = s.serveFile(s.pathOf(address))
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if failure != nil && len(s.faults) < maxFaults {
+		failure.kind = request.Kind
+		s.faults[request.URL] = *failure
+	}
+	if s.copies != nil && response.Status == http.StatusOK {
+		s.copies[request.URL] = response
+	}
+	return response
+}
+
+func (s *site) serveFile(path string) (browser.Response, *fault) {
+	before := stampOf(path)
+	data, err := s.ReadFile(path)
+	s.mu.Lock()
+	if earlier, again := s.read[path]; again && earlier != before || before.isRecent() || len(s.read) >= maxFaults {
+		s.volatile = true
+	} else {
+		s.read[path] = before
+	}
+	s.mu.Unlock()
+
+	name := s.project.Rel(path)
+	switch {
+	case err == nil:
+		if kind := mediaType(path); kind == "text/css" {
+			if source, err := history.Decode(name, data); err == nil {
+				data = []byte(source.Text)
+			}
+		}
+		return respond(mediaType(path), data), nil
+	case diag.Is(err, diag.CodeNotFound):
+		return browser.Response{}, &fault{code: codeMissingAsset, subject: name, message: name + " does not exist",
+			hint: "Check the name, its case and its folder. In Markdown and its themes, paths start at the deck's folder."}
+	case diag.Is(err, diag.CodeOutsideProject):
+		return browser.Response{}, &fault{code: codeReadRefused, subject: name, message: name + " is outside the project, or a dotfile",
+			hint: "Move it into the project, or pass --allow-read or --project."}
+	}
+	return browser.Response{}, &fault{code: codeMissingAsset, subject: name, message: err.Error()}
+}
+
+// stamp tells whether a file has changed. It is zero for one that does not exist.
+type stamp struct {
+	inode   uint64
+	size    int64
+	changed syscall.Timespec
+}
+
+func stampOf(path string) stamp {
+	if info, err := os.Stat(path); err == nil {
+		if raw, ok := info.Sys().(*syscall.Stat_t); ok {
+			return stamp{inode: raw.Ino, size: raw.Size, changed: raw.Ctim}
+		}
+	}
+	return stamp{}
+}
+
+// isRecent reports whether the file could change again within one tick of the file system's clock.
+func (s stamp) isRecent() bool {
+	tick := 20 * time.Millisecond
+	if s.changed.Nsec == 0 {
+		tick = 2 * time.Second // FAT and some network file systems
+	}
+	return time.Since(time.Unix(s.changed.Unix())) < tick
+}
+
+// isCurrent reports whether all that the page has fetched is still what it would get now.
+func (s *site) isCurrent() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for path, then := range s.read {
+		if stampOf(path) != then {
+			return false
+		}
+	}
+	return !s.volatile
+}
+
+func (s *site) faultOf(address string) (fault, bool) {
+	address, _, _ = strings.Cut(address, "#")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f, ok := s.faults[address]
+	return f, ok
+}
+
+// failedAddresses lists the requests that failed, in an order that timing does not change.
+func (s *site) failedAddresses() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.faults))
+}
