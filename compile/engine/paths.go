@@ -318,9 +318,9 @@ func below(path string, trees ...string) bool {
 }
 
 func (r *run) observeInstalled(call *sandbox.Call, path string) {
-	// TeX seeks each file in vain in several folders. One stamp for each folder
+	// TeX seeks each file in vain in several folders. One look at each folder
 	// covers all those searches.
-	if dir := filepath.Dir(path); call.Kind == sandbox.Access && below(dir, r.command.Policy.Read...) {
+	if dir := filepath.Dir(path); call.Kind == sandbox.Access && below(dir, r.command.Policy.Read...) && unix.Access(path, unix.F_OK) != nil {
 		r.observe(dir, aspectInstalled)
 		return
 	}

@@ -134,7 +134,7 @@ func (s *Snapshot) Fresh() bool {
 		}
 	}
 	for path, was := range stamps {
-		if stampOf(path) != was {
+		if is := stampOf(path); is != was && !(is.isFolder() && was.isFolder()) {
 			return false
 		}
 	}
@@ -225,6 +225,18 @@ func (s *Snapshot) digest(name string, e *entry) Digest {
 		}))
 	}
 	return *e.digest
+}
+
+func (s *Snapshot) namesDigest(dir string, stamp Stamp) Digest {
+	return s.digests.get(dir, stamp, func() (sum Digest) {
+		found, _ := os.ReadDir(dir)
+		h := sha256.New()
+		for _, f := range found {
+			_, _ = io.WriteString(h, f.Name()+"/")
+		}
+		h.Sum(sum[:0])
+		return sum
+	})
 }
 
 // memo remembers a fact about each file for as long as its stamp holds.

@@ -35,7 +35,11 @@ func (v *View) look(name string, aspect Aspect) Sight {
 	s := Sight{Name: name, Aspect: aspect}
 	switch aspect {
 	case aspectInstalled:
-		s.Stamp = v.snapshot.stamp(name)
+		// Programs try out their right to write in TeX's folders, so a folder is
+		// judged by the names in it.
+		if s.Stamp = v.snapshot.stamp(name); s.Stamp.isFolder() {
+			s.Digest, s.Stamp = v.snapshot.namesDigest(name, s.Stamp), Stamp{Mode: s.Stamp.Mode}
+		}
 		return s
 	case aspectUnknown:
 		s.Digest = v.overlayDigest()
