@@ -53,8 +53,11 @@ func proceed(call *sandbox.Call) error {
 
 func (r *run) answerPath(call *sandbox.Call) error {
 	raw, err := call.Path()
-	if err != nil || raw == "" {
+	if err != nil {
 		return err
+	}
+	if raw == "" {
+		return proceed(call)
 	}
 	path := r.absolute(call, call.FD, raw)
 	name, inside := r.folder.name(filepath.Clean(path))
