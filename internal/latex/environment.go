@@ -22,16 +22,14 @@ func (f *File) findEnvironments() []Environment {
 	var open []int
 	openCount := map[string]int{}
 	for c := range f.Commands("begin", "end") {
-		r := c.cursor()
-		arg := r.group(Open)
-		if !arg.Present() || arg.To-arg.From > maxShortArgument || c.InDefinition() {
+		name, after := c.environmentName()
+		if name == "" || c.InDefinition() {
 			continue
 		}
-		name := f.Bare(arg.Inner)
 		if c.Name == "begin" {
 			open = append(open, len(all))
 			openCount[name]++
-			all = append(all, Environment{Span: Span{c.From, len(f.Src)}, Name: name, Body: Span{arg.To, len(f.Src)}, Begin: c})
+			all = append(all, Environment{Span: Span{c.From, len(f.Src)}, Name: name, Body: Span{after.offset(), len(f.Src)}, Begin: c})
 			continue
 		}
 		for closed := openCount[name] == 0; !closed; {
@@ -41,11 +39,22 @@ func (f *File) findEnvironments() []Environment {
 			env.Body.To = max(c.From, env.Body.From)
 			env.To = env.Body.To
 			if closed = env.Name == name; closed {
-				env.To, env.Closed = max(arg.To, env.To), true
+				env.To, env.Closed = max(after.offset(), env.To), true
 			}
 		}
 	}
 	return all
+}
+
+// environmentName reads the argument of a \begin or an \end, and returns the
+// place after it. The name is "" if there is none.
+func (c Command) environmentName() (string, cursor) {
+	r := c.cursor()
+	arg := r.group(Open)
+	if arg.To-arg.From > maxShortArgument {
+		return "", r
+	}
+	return c.file.Bare(arg.Inner), r
 }
 
 // Document returns the document environment, if the source begins one.

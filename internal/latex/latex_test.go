@@ -168,6 +168,16 @@ func checkScan(t *testing.T, src string) {
 	f.Inputs()
 	f.Sections()
 	BibEntries(src)
+	at = 0
+	for _, region := range f.Classify(Learn(f)) {
+		if region.From != at || region.To <= at {
+			t.Fatalf("%q: region %+v follows offset %d", src, region, at)
+		}
+		at = region.To
+	}
+	if at != len(src) {
+		t.Fatalf("%q: the regions end at %d", src, at)
+	}
 }
 
 func TestAnySourceIsScannedWithoutLoss(t *testing.T) {

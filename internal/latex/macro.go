@@ -26,9 +26,11 @@ type Macro struct {
 	// EndBody is what it does at its end.
 	Body, EndBody string
 
-	// signature has an o or an m for each parameter, and a ? where the
-	// parameters are delimited in some other way.
+	// signature has an o, an m or an s (a star) for each parameter, and a ?
+	// where the parameters are delimited in some other way.
 	signature string
+	// terminator is what a \def expects after its last parameter.
+	terminator string
 }
 
 // Macros returns the definitions in the source, in order, leaving out those
@@ -82,7 +84,7 @@ func (f *File) readMacro(c Command) (Macro, bool) {
 		body = r.mandatory()
 	case "def", "gdef", "edef", "xdef":
 		name = r.mandatory()
-		m.signature = r.parameterText()
+		m.signature, m.terminator = r.parameterText()
 		body = r.group(Open)
 	case "let", "NewCommandCopy":
 		name = r.mandatory()
@@ -121,7 +123,7 @@ func (f *File) readMacro(c Command) (Macro, bool) {
 }
 
 // parameterText reads what stands between a \def's name and its body.
-func (r *cursor) parameterText() string {
+func (r *cursor) parameterText() (signature, terminator string) {
 	f := r.file
 	first := f.skipSpace(r.token)
 	last := first
@@ -129,15 +131,18 @@ func (r *cursor) parameterText() string {
 		last++
 	}
 	if last == first {
-		return ""
+		return "", ""
 	}
 	r.token, r.used = last, 0
 	text := f.Bare(Span{f.Tokens[first].From, f.Tokens[last-1].To})
 	count := strings.Count(text, "#")
 	if strings.HasPrefix("#1#2#3#4#5#6#7#8#9", text) {
-		return strings.Repeat("m", count)
+		return strings.Repeat("m", count), ""
 	}
-	return strings.Repeat("?", count)
+	if at := strings.LastIndexByte(text, '#'); at >= 0 && at+2 < len(text) {
+		terminator = strings.TrimSpace(text[at+2:])
+	}
+	return strings.Repeat("?", count), terminator
 }
 
 // xparseSignature reduces an argument specification such as "s O{x} m".
@@ -151,8 +156,8 @@ func xparseSignature(spec string) string {
 		case c == '}':
 			depth--
 		case depth > 0 || !isLetter(c):
-		case c == 'm':
-			signature = append(signature, 'm')
+		case c == 'm' || c == 's':
+			signature = append(signature, c)
 		case c == 'o' || c == 'O':
 			signature = append(signature, 'o')
 		default:

@@ -24,6 +24,18 @@ func (d dialect) clone() dialect {
 	return d
 }
 
+func (d *dialect) add(other dialect) {
+	for name := range other.environments {
+		declare(&d.environments, name)
+	}
+	for name := range other.commands {
+		declare(&d.commands, name)
+	}
+	for c, delimits := range other.shortVerb {
+		d.shortVerb[c] = d.shortVerb[c] || delimits
+	}
+}
+
 func declare(set *map[string]bool, name string) {
 	if *set == nil {
 		*set = map[string]bool{}
