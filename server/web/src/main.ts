@@ -1,1 +1,57 @@
-export {};
+// The writer's page. workbench.ts lays it out; desk.ts holds what its parts share.
+import { call, failedWith, shareToken } from "./api/client";
+import type { Desk } from "./desk";
+import { button } from "./ui/buttons";
+import { emptyState, fill } from "./ui/dom";
+import { explain } from "./ui/notice";
+import { applyTheme } from "./ui/theme";
+import { debounce } from "./ui/timing";
+import { workbench } from "./workbench";
+
+const restMs = 300;
+
+async function start(): Promise<void> {
+  const session = await call("editor/session", {});
+  shareToken(session.project);
+  const { desk, output } = workbench(session);
+  // Once the events flow, nothing that is read can go stale unheard.
+  void desk.events.run();
+  await Promise.race([desk.events.resync.next(), document.hidden]);
+  await desk.list();
+  await reopen(desk);
+  if (!session.readOnly) desk.buffers.recover();
+  await output.paper.built.next();
+  await output.paper.showCursor(true).catch(() => {});
+}
+
+/** Goes back to where the writer was, or else opens the project's only document. */
+async function reopen(desk: Desk): Promise<void> {
+  const last = desk.recall("place", { path: "", line: 1 });
+  const rememberPlace = () => desk.buffer && desk.remember("place", { path: desk.buffer.path, line: desk.editor.line });
+  const later = debounce(restMs, rememberPlace);
+  desk.moved.on(later);
+  desk.opened.on(later);
+  addEventListener("pagehide", rememberPlace);
+  const { files, decks } = desk.listing;
+  const onlyDeck = () => (decks.length === 1 ? decks[0] : undefined);
+  const known = files.includes(last.path);
+  const path = known ? last.path : await call("editor/root", {}).then(({ root }) => root, onlyDeck);
+  // A file that cannot be opened says why when the writer chooses it.
+  if (path) await desk.open(path, known ? last.line : undefined).catch(() => {});
+}
+
+applyTheme();
+start().catch((error: unknown) => {
+  addEventListener("hashchange", () => location.reload());
+  const [title, detail] = failedWith(error, "unauthorized")
+    ? ["This page needs its token", "Open the whole address that galley serve printed. Each start makes a new one."]
+    : ["Galley cannot be reached", explain(error)];
+  const promise = "Any unsaved typing is kept in this browser.";
+  fill(document.body, [
+    emptyState(
+      title,
+      `${detail} ${promise}`,
+      button("Try again", () => location.reload()),
+    ),
+  ]);
+});

@@ -4,28 +4,86 @@ import { ChangeSet, type Text } from "@codemirror/state";
 /** Past this the diff turns coarse, which may cost a merge but no text. */
 const diffTimeoutMs = 200;
 
+interface Edit {
+  from: number;
+  to: number;
+  insert: string;
+}
+
+/** Whole lines that both sides changed in the same place. */
+export interface Clash {
+  mine: string;
+  theirs: string;
+}
+
+/** A merged text, in pieces. */
+export type Merged = (string | Clash)[];
+
+export type Side = "mine" | "theirs" | "both";
+
+function editsBetween(before: Text, after: Text): Edit[] {
+  const target = after.toString();
+  return presentableDiff(before.toString(), target, { timeout: diffTimeoutMs }).map(({ fromA, toA, fromB, toB }) => ({
+    from: fromA,
+    to: toA,
+    insert: target.slice(fromB, toB),
+  }));
+}
+
 /** Gives the changes, in whole words, that turn one text into another. */
 export function changesBetween(before: Text, after: Text): ChangeSet {
-  const target = after.toString();
-  const changes = presentableDiff(before.toString(), target, { timeout: diffTimeoutMs });
-  return ChangeSet.of(
-    changes.map(({ fromA, toA, fromB, toB }) => ({ from: fromA, to: toA, insert: target.slice(fromB, toB) })),
-    before.length,
-  );
+  return ChangeSet.of(before === after ? [] : editsBetween(before, after), before.length);
 }
 
-export interface Merge {
-  /** Their changes, to apply to my text. */
-  incoming: ChangeSet;
-  /** My changes, as they now apply to their text. */
-  outgoing: ChangeSet;
+/** Merges two revisions of base. Edits that touch, and are not the same, clash. */
+export function merge(base: Text, mine: Text, theirs: Text): Merged {
+  const edits = [
+    ...editsBetween(base, mine).map((edit) => ({ ...edit, mine: true })),
+    ...editsBetween(base, theirs).map((edit) => ({ ...edit, mine: false })),
+  ].sort((a, b) => a.from - b.from || a.to - b.to);
+
+  const groups: { from: number; to: number; edits: typeof edits }[] = [];
+  for (const edit of edits) {
+    const [from, to] = [base.lineAt(edit.from).from, base.lineAt(edit.to).to];
+    const last = groups.at(-1);
+    if (last && from <= last.to) {
+      last.to = Math.max(last.to, to);
+      last.edits.push(edit);
+    } else {
+      groups.push({ from, to, edits: [edit] });
+    }
+  }
+
+  const merged: Merged = [];
+  let done = 0;
+  for (const group of groups) {
+    const applied = (chosen: Edit[]) => {
+      let [text, at] = ["", group.from];
+      for (const edit of chosen) [text, at] = [text + base.sliceString(at, edit.from) + edit.insert, edit.to];
+      return text + base.sliceString(at, group.to);
+    };
+    const distinct = group.edits.filter((edit, i) => !isSame(edit, group.edits[i - 1]));
+    const touching = distinct.some((edit, i) => edit.from <= (distinct[i - 1]?.to ?? -1));
+    const side = (isMine: boolean) => applied(group.edits.filter((edit) => edit.mine === isMine));
+    merged.push(
+      base.sliceString(done, group.from),
+      touching ? { mine: side(true), theirs: side(false) } : applied(distinct),
+    );
+    done = group.to;
+  }
+  return [...merged, base.sliceString(done)];
 }
 
-/** Merges two sets of changes to one text. It gives nothing if they meet anywhere. */
-export function merge(mine: ChangeSet, theirs: ChangeSet): Merge | undefined {
-  let meet = false;
-  mine.iterChangedRanges((from, to) => {
-    meet ||= theirs.touchesRange(from, to) !== false;
-  });
-  return meet ? undefined : { incoming: theirs.map(mine), outgoing: mine.map(theirs, true) };
+function isSame(a: Edit, b: Edit | undefined): boolean {
+  return a.from === b?.from && a.to === b.to && a.insert === b.insert;
+}
+
+export function clashes(merged: Merged): Clash[] {
+  return merged.filter((piece) => typeof piece !== "string");
+}
+
+/** Gives the merged text, with one side's lines wherever the two clash. */
+export function settle(merged: Merged, side: Side): string {
+  const choose = (clash: Clash) => (side === "both" ? `${clash.mine}\n${clash.theirs}` : clash[side]);
+  return merged.map((piece) => (typeof piece === "string" ? piece : choose(piece))).join("");
 }

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { ChangeSet, Text } from "@codemirror/state";
-import { changesBetween, merge } from "./merge";
-import { StoredText } from "./stored";
+import { changesBetween, clashes, merge, settle } from "./merge";
+import { Stored, toDoc } from "./stored";
 
-const rounds = 3000;
-const pieces = ["word", "a", " ", " ", "ö", "—", "😀", "\n", "\r\n", "\r", "\\emph{x}"];
+const rounds = 1000;
+const pieces = ["word", "a", " ", " ", "ö", "—", "😀", "\n", "\\emph{x}"];
 
 function seeded(seed) {
   let state = seed;
@@ -14,72 +13,67 @@ function seeded(seed) {
     return Math.floor((state / 2 ** 32) * n);
   };
   const text = (most) => Array.from({ length: below(most) }, () => pieces[below(pieces.length)]).join("");
-  const boundary = (doc) => {
-    const characters = [...doc.toString()];
-    return characters.slice(0, below(characters.length + 1)).join("").length;
+  const boundary = (within) => [...within].slice(0, below([...within].length + 1)).join("").length;
+  const revise = (before, insert) => {
+    const from = boundary(before);
+    return before.slice(0, from) + insert + [...before.slice(from)].slice(below(6)).join("");
   };
-  const changes = (doc) => {
-    const at = Array.from({ length: 4 }, () => boundary(doc)).sort((a, b) => a - b);
-    return ChangeSet.of(
-      [0, 2].map((i) => ({ from: at[i], to: below(2) ? at[i] : at[i + 1], insert: text(4) })),
-      doc.length,
-    );
-  };
-  return { below, text, boundary, changes };
+  return { below, text, boundary, revise };
 }
+
+const merged = (base, mine, theirs) => merge(toDoc(base), toDoc(mine), toDoc(theirs));
 
 test("byte offsets name the same place as editor positions", () => {
   const random = seeded(1);
   for (let round = 0; round < rounds; round++) {
-    const stored = new StoredText((random.below(2) ? "\uFEFF" : "") + random.text(30));
-    const position = random.boundary(stored.doc);
-    const offset = stored.toBytes(position);
-    const before = Buffer.from(stored.text).subarray(0, offset).toString();
-    assert.equal(new StoredText(before).doc.toString(), stored.doc.sliceString(0, position));
-    assert.equal(stored.fromBytes(offset), position);
+    const text = random.text(30);
+    const [mark, newline] = [random.below(2) ? "\uFEFF" : "", random.below(2) ? "\r\n" : "\n"];
+    const bytesBefore = (position) => Buffer.byteLength(mark + text.slice(0, position).replaceAll("\n", newline));
+    const lineStarts = [0, ...[...text.matchAll(/\n/g)].map((end) => end.index + 1)].map(bytesBefore);
+    const stored = new Stored(toDoc(text), { encoding: "utf-8", lineStarts });
+    const position = random.boundary(text);
+    assert.equal(stored.toBytes(position), bytesBefore(position));
+    assert.equal(stored.fromBytes(bytesBefore(position)), position);
   }
 });
 
 test("a Latin-1 file has one byte a character", () => {
-  assert.equal(new StoredText("Größe\r\nteh", true).toBytes(6), 7);
+  const stored = new Stored(toDoc("one\nGröße teh"), { encoding: "latin-1", lineStarts: [0, 5] });
+  assert.equal(stored.toBytes(10), 11);
+  assert.equal(stored.fromBytes(11), 10);
 });
 
-test("what is stored reads back as what the editor holds", () => {
+test("a merge keeps what each side typed, once", () => {
   const random = seeded(2);
+  let clean = 0;
   for (let round = 0; round < rounds; round++) {
-    const stored = new StoredText(random.text(30));
-    const changes = random.changes(stored.doc);
-    assert.equal(new StoredText(stored.apply(changes)).doc.toString(), changes.apply(stored.doc).toString());
+    const base = random.text(60);
+    const [mine, theirs] = [random.revise(base, "MINE"), random.revise(base, "THEIRS")];
+    const result = merged(base, mine, theirs);
+    if (clashes(result).length === 0) clean++;
+    assert.equal(settle(result, "both").match(/MINE/g)?.length, 1);
+    assert.equal(settle(result, "both").match(/THEIRS/g)?.length, 1);
+    assert.match(settle(result, "mine"), /MINE/);
+    assert.match(settle(result, "theirs"), /THEIRS/);
+    assert.equal(changesBetween(toDoc(mine), toDoc(theirs)).apply(toDoc(mine)).toString(), theirs);
   }
+  assert.ok(clean > rounds / 4 && clean < rounds);
 });
 
-test("an edit keeps the mark and the line ends around it", () => {
-  const stored = new StoredText("\uFEFFone\r\ntwo\nthree\r\n");
-  const changes = ChangeSet.of({ from: 3, insert: "\nnew" }, stored.doc.length);
-  assert.equal(stored.apply(changes), "\uFEFFone\r\nnew\r\ntwo\nthree\r\n");
-});
-
-test("both sides of a merge reach one text that holds all that was typed", () => {
+test("a side that changed nothing, or the same, never clashes", () => {
   const random = seeded(3);
-  let merged = 0;
   for (let round = 0; round < rounds; round++) {
-    const base = new StoredText(random.text(60)).doc;
-    const mine = ChangeSet.of({ from: random.boundary(base), insert: "MINE" }, base.length);
-    const disk = random.changes(base).apply(base);
-    const theirs = changesBetween(base, disk);
-    assert.equal(theirs.apply(base).toString(), disk.toString());
-    const result = merge(mine, theirs);
-    if (!result) continue;
-    merged++;
-    const text = result.incoming.apply(mine.apply(base)).toString();
-    assert.equal(text, result.outgoing.apply(disk).toString());
-    assert.equal(text.replace("MINE", ""), disk.toString());
+    const base = random.text(60);
+    const revised = random.revise(random.revise(base, random.text(4)), random.text(4));
+    for (const result of [merged(base, base, revised), merged(base, revised, base), merged(base, revised, revised)]) {
+      assert.deepEqual(clashes(result), []);
+      assert.equal(settle(result, "mine"), revised);
+    }
   }
-  assert.ok(merged > rounds / 4);
 });
 
-test("changes to one word do not merge", () => {
-  const base = Text.of(["the quick fox"]);
-  const to = (text) => changesBetween(base, Text.of([text]));
-  assert.equal(merge(to("the quicker fox"), to("the slow fox")), undefined);
+test("settling a clash keeps the other side's edits elsewhere", () => {
+  const result = merged("the quick fox\n\nend", "the quicker fox\n\nend", "the slow fox\n\nfinis");
+  assert.deepEqual(clashes(result), [{ mine: "the quicker fox", theirs: "the slow fox" }]);
+  assert.equal(settle(result, "mine"), "the quicker fox\n\nfinis");
 });

@@ -43,9 +43,9 @@ export function unifiedDiff(diff: string): HTMLElement {
     if (removed.length || added.length) {
       const paired = removed.length === added.length;
       for (const [n, text] of removed.entries())
-        add("removed", "−", ...side(text, paired ? added[n] : undefined, "del"));
+        add("removed", "−", ...wordsOnlyIn(text, paired ? added[n] : undefined, "del"));
       for (const [n, text] of added.entries())
-        add("added", `${number++}`, ...side(text, paired ? removed[n] : undefined, "ins"));
+        add("added", `${number++}`, ...wordsOnlyIn(text, paired ? removed[n] : undefined, "ins"));
       oldLeft -= removed.length;
       newLeft -= added.length;
     } else if (hunk) {
@@ -67,7 +67,7 @@ export function unifiedDiff(diff: string): HTMLElement {
 }
 
 /** Marks the words of text that the other side lacks. */
-function side(text: string, other: string | undefined, tag: "del" | "ins"): Child[] {
+export function wordsOnlyIn(text: string, other: string | undefined, tag: "del" | "ins"): Child[] {
   if (other === undefined) return [text];
   const parts: Child[] = [];
   let at = 0;

@@ -1,0 +1,239 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"galley/compile/document"
+	"galley/deck"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+const (
+	// maxListedFiles is far above any paper's, and keeps a listing near 1 MiB.
+	maxListedFiles = 20_000
+	// maxEditedBytes bounds a file in the editor, which sends it whole at each
+	// pause. A long book's chapter is under 1 MiB.
+	maxEditedBytes = 8 << 20
+)
+
+type editorPath struct {
+	Path string `json:"path" jsonschema:"relative to the project"`
+}
+
+type editorListing struct {
+	Files []string `json:"files"`
+	// Omitted counts the files past the limit.
+	Omitted int      `json:"omitted,omitempty"`
+	Roots   []string `json:"roots"`
+	Decks   []string `json:"decks"`
+}
+
+var editorFiles = &Op[struct{}, editorListing]{
+	Name:    "editor/files",
+	Summary: "List the project's files, LaTeX roots and decks",
+	Run: func(ctx context.Context, c *Call, _ struct{}) (editorListing, error) {
+		files, omitted, err := listProject(ctx, c.Project)
+		// A project too large to search for roots can still be edited; its
+		// build says what is wrong.
+		roots, _ := document.Roots(c.Project)
+		return editorListing{files, omitted, append([]string{}, roots...), append([]string{}, deck.List(c.Project)...)}, err
+	},
+}
+
+func listProject(ctx context.Context, p *project.Project) (files []string, omitted int, err error) {
+	files = []string{}
+	err = p.Walk("", func(rel string) error {
+		if len(files) < maxListedFiles {
+			files = append(files, rel)
+		} else {
+			omitted++
+		}
+		return ctx.Err()
+	})
+	return files, omitted, err
+}
+
+// editorLayout lets the page, which holds a file as text, speak of its bytes.
+type editorLayout struct {
+	Path       string `json:"path"`
+	Version    string `json:"version"`
+	Encoding   string `json:"encoding"`
+	LineStarts []int  `json:"lineStarts" jsonschema:"the byte offset of each line"`
+	// Figures are the environments that can be previewed alone.
+	Figures []editorSpan `json:"figures"`
+}
+
+type editorSpan struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+type editorSource struct {
+	editorLayout
+	Text string `json:"text" jsonschema:"with LF line ends and no byte order mark, whatever the file has"`
+}
+
+func layoutOf(source *history.Source) editorLayout {
+	layout := editorLayout{Path: source.Path, Version: source.Version, Encoding: source.Encoding, Figures: []editorSpan{}}
+	offset := 0
+	for line := range strings.SplitSeq(source.Text, "\n") {
+		layout.LineStarts = append(layout.LineStarts, source.ByteOffset(offset))
+		offset += len(line) + 1
+	}
+	switch strings.ToLower(filepath.Ext(source.Path)) {
+	case ".tex", ".ltx", ".tikz", ".pgf":
+	default:
+		return layout
+	}
+	end := 0
+	for _, env := range latex.Parse(source.Text).Environments() {
+		switch strings.TrimSuffix(env.Name, "*") {
+		case "figure", "table", "tikzpicture", "tikzcd", "circuitikz", "forest", "pspicture":
+			if env.Closed && env.From >= end {
+				end = env.To
+				layout.Figures = append(layout.Figures, editorSpan{source.ByteOffset(env.From), source.ByteOffset(env.To)})
+			}
+		}
+	}
+	return layout
+}
+
+// readOwn reads a file of the project itself, and none that --allow-read adds.
+func readOwn(p *project.Project, path string) (rel string, data []byte, err error) {
+	resolved, err := p.Resolve(path)
+	if err != nil {
+		return "", nil, err
+	}
+	data, err = p.ReadFile(resolved)
+	return p.Rel(resolved), data, err
+}
+
+func fitsEditor(path string, size int) error {
+	if size > maxEditedBytes {
+		return diag.Errorf(diag.CodeTooLarge, "%s is over the editor's limit of %d MiB", path, maxEditedBytes>>20)
+	}
+	return nil
+}
+
+var editorRead = &Op[editorPath, editorSource]{
+	Name:    "editor/read",
+	Summary: "Read a file as text",
+	Run: func(_ context.Context, c *Call, in editorPath) (editorSource, error) {
+		rel, data, err := readOwn(c.Project, in.Path)
+		if err = cmp.Or(err, fitsEditor(rel, len(data))); err != nil {
+			return editorSource{}, err
+		}
+		source, err := history.Decode(rel, data)
+		if err != nil {
+			return editorSource{}, err
+		}
+		return editorSource{layoutOf(source), source.Text}, nil
+	},
+}
+
+type editorSaveInput struct {
+	editorPath
+	Text    string `json:"text"`
+	Version string `json:"version" jsonschema:"the version that was read; empty to create the file"`
+	Summary string `json:"summary,omitempty" jsonschema:"names the step in the history"`
+}
+
+var editorSave = &Op[editorSaveInput, editorLayout]{
+	Name:    "editor/save",
+	Summary: "Save a file's text in its own encoding and line ends, unless it has changed since it was read",
+	Writes:  true,
+	// JSON may spend two bytes on each backslash and line end.
+	MaxBody: 2*maxEditedBytes + 1<<20,
+	Run: func(_ context.Context, c *Call, in editorSaveInput) (editorLayout, error) {
+		rel, data, err := readOwn(c.Project, in.Path)
+		if err != nil && !diag.Is(err, diag.CodeNotFound) {
+			return editorLayout{}, err
+		}
+		verb := "Edit "
+		if in.Version == "" {
+			verb = "Create "
+		}
+		// Against any other version the write is refused below, so the file's
+		// present encoding must not be what refuses it.
+		if history.Version(data) != in.Version {
+			data = nil
+		}
+		old, err := history.Decode(rel, data)
+		if err != nil {
+			return editorLayout{}, err
+		}
+		change, err := old.Replace(in.Text)
+		if err = cmp.Or(err, fitsEditor(rel, len(change.Data))); err != nil {
+			return editorLayout{}, err
+		}
+		change.Version = in.Version
+		if err := c.writeByHand(cmp.Or(in.Summary, verb+rel), change); err != nil {
+			return editorLayout{}, err
+		}
+		saved, err := history.Decode(rel, change.Data)
+		if err != nil {
+			return editorLayout{}, err
+		}
+		return layoutOf(saved), nil
+	},
+}
+
+type editorMoveInput struct {
+	editorPath
+	To string `json:"to"`
+}
+
+var editorMove = &Op[editorMoveInput, editorPath]{
+	Name:    "editor/move",
+	Summary: "Rename a file, never over another",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in editorMoveInput) (editorPath, error) {
+		removal, data, err := removalOf(c.Project, in.Path)
+		if err != nil {
+			return editorPath{}, err
+		}
+		target, err := c.Project.Resolve(in.To)
+		to := c.Project.Rel(target)
+		if err != nil || to == removal.Path {
+			return editorPath{to}, err
+		}
+		return editorPath{to}, c.writeByHand("Rename "+removal.Path+" to "+to, history.Change{Path: to, Data: data}, removal)
+	},
+}
+
+var editorDelete = &Op[editorPath, struct{}]{
+	Name:    "editor/delete",
+	Summary: "Delete a file; the history keeps it",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in editorPath) (struct{}, error) {
+		removal, _, err := removalOf(c.Project, in.Path)
+		if err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, c.writeByHand("Delete "+removal.Path, removal)
+	},
+}
+
+func removalOf(p *project.Project, path string) (history.Change, []byte, error) {
+	rel, data, err := readOwn(p, path)
+	if err == nil && rel != p.Rel(path) {
+		// History follows links, so it would remove the file that this one names.
+		err = diag.Errorf(diag.CodeInvalidInput, "%s is a link to %s; rename or delete links in a terminal", path, rel)
+	}
+	return history.Change{Path: rel, Version: history.Version(data), Delete: true}, data, err
+}
+
+// writeByHand records changes that the writer made in the page.
+func (c *Call) writeByHand(summary string, changes ...history.Change) error {
+	entry, err := history.Write(c.Project, history.Step{Kind: history.KindEdit, Summary: summary}, changes...)
+	if entry != nil {
+		c.Publish("history", entry)
+	}
+	return err
+}

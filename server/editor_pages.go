@@ -1,0 +1,267 @@
+package server
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile"
+	"galley/compile/document"
+	"galley/compile/synctex"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/pdf"
+)
+
+// maxPagePixels is the widest picture of a page; an A4 page at 300 dpi has 2,480.
+const maxPagePixels = 4096
+
+type editorTypesetInput struct {
+	editorDocument
+	File  string `json:"file,omitempty" jsonschema:"with line, the place whose page is sent early, as progress of the kind \"early\""`
+	Line  int    `json:"line,omitempty"`
+	Clean bool   `json:"clean,omitempty"`
+}
+
+type editorTypesetResult struct {
+	// PDF is there whenever TeX gave one, in spite of errors too.
+	PDF         *editorPDF        `json:"pdf,omitempty"`
+	Diagnostics []diag.Diagnostic `json:"diagnostics"`
+	// Inputs are the project's files that the build read or looked for.
+	Inputs []string `json:"inputs"`
+}
+
+type editorEarlyPage struct {
+	PDF  *editorPDF `json:"pdf"`
+	Page int        `json:"page"`
+}
+
+var editorTypeset = &Op[editorTypesetInput, editorTypesetResult]{
+	Name:    "editor/typeset",
+	Summary: "Build a document for the page to show, the edited page first",
+	Run: func(ctx context.Context, c *Call, in editorTypesetInput) (editorTypesetResult, error) {
+		out := editorTypesetResult{Inputs: []string{}}
+		doc, err := document.Find(c.Project, in.Root, "")
+		if err != nil {
+			return out, err
+		}
+		if pool, err := pdfPool.Get(c); err == nil {
+			pool.Warm(c.Project.Caller)
+		}
+		request := compile.Request{Document: doc, Clean: in.Clean, Progress: func(p compile.Progress) { c.Emit("pass", p) }}
+		if file, err := c.Project.Resolve(in.File); err == nil && in.Line > 0 {
+			request.Early = &compile.Early{File: file, Line: in.Line, Ready: func(early compile.Provisional) {
+				// If this fails, the whole document is only moments away.
+				if shelved, err := c.shelve(ctx, in.Root, early.PDF, nil); err == nil {
+					c.Emit("early", editorEarlyPage{shelved, early.Page})
+				}
+			}}
+		}
+		built, result, err := c.buildForWriter(ctx, request, BuildInput{})
+		if err != nil {
+			return out, err
+		}
+		out.Diagnostics = built.Diagnostics
+		for _, input := range slices.Concat(result.Inputs, result.Sought) {
+			if rel := c.Project.Rel(input); !filepath.IsAbs(rel) {
+				out.Inputs = append(out.Inputs, rel)
+			}
+		}
+		if result.PDF != nil {
+			out.PDF, err = c.shelve(ctx, in.Root, result.PDF, result.SyncTeX)
+		}
+		return out, err
+	},
+}
+
+type editorPictureResult struct {
+	Binary
+	PDF *editorPDF `json:"pdf,omitempty"`
+}
+
+var editorPicture = &Op[editorPath, editorPictureResult]{
+	Name:    "editor/picture",
+	Summary: "Give one of the project's images as a blob, or open one of its PDFs",
+	Run: func(ctx context.Context, c *Call, in editorPath) (out editorPictureResult, err error) {
+		rel, data, err := readOwn(c.Project, in.Path)
+		if err != nil {
+			return out, err
+		}
+		if strings.EqualFold(filepath.Ext(rel), ".pdf") {
+			out.PDF, err = c.shelve(ctx, rel, data, nil)
+			return out, err
+		}
+		out.Attach("image", "application/octet-stream", data)
+		return out, nil
+	},
+}
+
+type editorPDFInput struct {
+	PDF string `json:"pdf" jsonschema:"an id from editor/typeset or editor/picture"`
+}
+
+type editorPage struct {
+	editorPDFInput
+	Page int `json:"page"`
+}
+
+type editorImageInput struct {
+	editorPage
+	Width int    `json:"width" jsonschema:"in pixels"`
+	Have  string `json:"have,omitempty" jsonschema:"the digest of a picture that need not be sent again"`
+}
+
+type editorImageResult struct {
+	Binary
+	Digest string `json:"digest"`
+}
+
+var editorImage = &Op[editorImageInput, editorImageResult]{
+	Name:    "editor/image",
+	Summary: "Draw a page as a PNG, unless it looks as it did",
+	Run: func(ctx context.Context, c *Call, in editorImageInput) (out editorImageResult, err error) {
+		if in.Width < 1 || in.Width > maxPagePixels {
+			return out, diag.Errorf(diag.CodeInvalidInput, "width must be from 1 to %d pixels", maxPagePixels)
+		}
+		doc, err := c.shelved(in.PDF)
+		if err != nil {
+			return out, err
+		}
+		picture, err := doc.PNG(ctx, in.Page, pdf.View{Width: in.Width})
+		if err != nil {
+			return out, err
+		}
+		if out.Digest = history.Version(picture.Data); out.Digest != in.Have {
+			out.Attach("image", "image/png", picture.Data)
+		}
+		return out, nil
+	},
+}
+
+// editorBox is left, top, width and height, in points.
+type editorBox [4]float64
+
+func editorBoxOf(r pdf.Rect) editorBox {
+	return editorBox{hundredths(r.X0), hundredths(r.Y0), hundredths(r.Width()), hundredths(r.Height())}
+}
+
+type editorWord struct {
+	Text string    `json:"text"`
+	Box  editorBox `json:"box"`
+}
+
+type editorLink struct {
+	Box editorBox `json:"box"`
+	URI string    `json:"uri,omitempty"`
+	// Page and Y give a target in the same document.
+	Page int     `json:"page,omitempty"`
+	Y    float64 `json:"y,omitempty"`
+}
+
+type editorTextResult struct {
+	Lines [][]editorWord `json:"lines"`
+	Links []editorLink   `json:"links"`
+}
+
+var editorText = &Op[editorPage, editorTextResult]{
+	Name:    "editor/text",
+	Summary: "Give a page's words and links, each with left, top, width and height in points",
+	Run: func(ctx context.Context, c *Call, in editorPage) (editorTextResult, error) {
+		out := editorTextResult{Lines: [][]editorWord{}, Links: []editorLink{}}
+		doc, err := c.shelved(in.PDF)
+		if err != nil {
+			return out, err
+		}
+		text, err := doc.Text(ctx, in.Page)
+		if err != nil {
+			return out, err
+		}
+		for _, line := range text.Lines {
+			words := []editorWord{}
+			for _, word := range line.Words() {
+				words = append(words, editorWord{word.Text, editorBoxOf(word.Box)})
+			}
+			out.Lines = append(out.Lines, words)
+		}
+		links, err := doc.Links(ctx, in.Page)
+		for _, link := range links {
+			out.Links = append(out.Links, editorLink{editorBoxOf(link.Box), link.URI, link.Page, hundredths(link.Y)})
+		}
+		return out, err
+	},
+}
+
+var editorDownload = &Op[editorPDFInput, Binary]{
+	Name:    "editor/download",
+	Summary: "Give the PDF that the page shows",
+	Run: func(_ context.Context, c *Call, in editorPDFInput) (out Binary, err error) {
+		doc, err := c.shelved(in.PDF)
+		if err == nil {
+			out.Attach("pdf", "application/pdf", doc.data)
+		}
+		return out, err
+	},
+}
+
+// The page's jumps follow the PDF that is on screen, so unlike synctex/forward
+// and synctex/inverse they never wait for a build.
+
+type editorLine struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+type editorForwardInput struct {
+	editorPDFInput
+	editorLine
+}
+
+type editorForwardResult struct {
+	Boxes []synctex.Box `json:"boxes"`
+}
+
+var editorForward = &Op[editorForwardInput, editorForwardResult]{
+	Name:    "editor/forward",
+	Summary: "Find a line of the source in the PDF that the page shows",
+	Run: func(_ context.Context, c *Call, in editorForwardInput) (editorForwardResult, error) {
+		out := editorForwardResult{Boxes: []synctex.Box{}}
+		file, err := c.Project.Resolve(in.File)
+		if err != nil {
+			return out, err
+		}
+		places, err := c.shelvedPlaces(in.PDF)
+		if err == nil {
+			out.Boxes = append(out.Boxes, places.Forward(file, in.Line)...)
+		}
+		return out, err
+	},
+}
+
+type editorInverseInput struct {
+	editorPage
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+var editorInverse = &Op[editorInverseInput, editorLine]{
+	Name:    "editor/inverse",
+	Summary: "Find the source of a point in the PDF that the page shows",
+	Run: func(_ context.Context, c *Call, in editorInverseInput) (editorLine, error) {
+		places, err := c.shelvedPlaces(in.PDF)
+		if err != nil {
+			return editorLine{}, err
+		}
+		file, line, ok := places.Inverse(in.Page, in.X, in.Y)
+		if !ok {
+			return editorLine{}, diag.Errorf(CodeNotTypeset, "nothing on page %d comes from a line of the source", in.Page)
+		}
+		if own, err := c.Project.Resolve(file); err == nil {
+			if _, err := os.Stat(own); err == nil {
+				return editorLine{c.Project.Rel(own), line}, nil
+			}
+		}
+		return editorLine{}, diag.Errorf(CodeNotTypeset, "this comes from %s, which is no source of the project", filepath.Base(file))
+	},
+}

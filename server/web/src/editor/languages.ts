@@ -1,0 +1,52 @@
+import { javascript } from "@codemirror/lang-javascript";
+import { markdown, markdownLanguage } from "@codemirror/lang-markdown";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { css } from "@codemirror/legacy-modes/mode/css";
+import { stex } from "@codemirror/legacy-modes/mode/stex";
+import { toml } from "@codemirror/legacy-modes/mode/toml";
+import type { Extension } from "@codemirror/state";
+import { tags } from "@lezer/highlight";
+import { latexCompletion } from "./completion";
+
+const latex = StreamLanguage.define({
+  ...stex,
+  // A quote mark in prose, or a parenthesis, is as often alone as in a pair.
+  languageData: { commentTokens: { line: "%" }, closeBrackets: { brackets: ["{", "["] } },
+});
+
+// The colours are in style/editor.css, with the rest of each theme.
+const highlighting = syntaxHighlighting(
+  HighlightStyle.define([
+    { tag: [tags.tagName, tags.typeName, tags.processingInstruction, tags.propertyName], class: "token-command" },
+    { tag: [tags.atom, tags.string, tags.link, tags.url, tags.monospace], class: "token-name" },
+    { tag: [tags.keyword, tags.special(tags.variableName)], class: "token-maths" },
+    { tag: [tags.comment, tags.meta], class: "token-comment" },
+    { tag: [tags.bracket, tags.contentSeparator], class: "token-bracket" },
+    { tag: [tags.heading, tags.strong], class: "token-strong" },
+    { tag: tags.emphasis, class: "token-emphasis" },
+  ]),
+);
+
+export function isLaTeX(path: string): boolean {
+  return /\.(tex|ltx|sty|cls|tikz|pgf|dtx|bbl|def|clo|cfg)$/i.test(path);
+}
+
+export function isMarkdown(path: string): boolean {
+  return /\.(md|markdown)$/i.test(path);
+}
+
+export function languageFor(path: string): Extension {
+  return [highlighting, syntaxFor(path)];
+}
+
+function syntaxFor(path: string): Extension {
+  if (isLaTeX(path)) return [latex, latex.data.of({ autocomplete: latexCompletion })];
+  if (/\.bib$/i.test(path)) return latex;
+  if (isMarkdown(path)) {
+    return markdown({ base: markdownLanguage });
+  }
+  if (/\.[jt]sx?$/i.test(path)) return javascript({ jsx: true, typescript: true });
+  if (/\.css$/i.test(path)) return StreamLanguage.define(css);
+  if (/\.toml$/i.test(path)) return StreamLanguage.define(toml);
+  return [];
+}

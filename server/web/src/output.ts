@@ -1,0 +1,168 @@
+import { call, failedWith } from "./api/client";
+import type { Index } from "./api/operations";
+import type { Desk } from "./desk";
+import { learn } from "./editor/completion";
+import type { OnShow } from "./editor/context";
+import { isLaTeX } from "./editor/languages";
+import { Paper } from "./pages/paper";
+import { FigurePreview } from "./panels/figure";
+import { folderOf } from "./panels/files";
+import type { Outline } from "./panels/outline";
+import type { Problems } from "./panels/problems";
+import { Slides } from "./slides/slides";
+import { button } from "./ui/buttons";
+import { element, emptyState, fill } from "./ui/dom";
+import { Signal } from "./ui/signal";
+import { coalesce, debounce } from "./ui/timing";
+
+/** The outline and the completions can wait until the page has been typeset. */
+const afterSaveMs = 700;
+
+/** The pane beside the editor. It chooses what to typeset: the paper or deck that the open file belongs to. */
+export class Output {
+  readonly paper: Paper;
+  readonly slides: Slides;
+  readonly dom = element("section", { class: "output", "aria-label": "Output" });
+  readonly moved = new Signal();
+  private readonly chooser = element("select", { "aria-label": "Document" });
+  private readonly switcher = button("", () => this.switchView(), "quiet");
+  private readonly figure: FigurePreview;
+  private document?: string;
+  /** Whether a Beamer deck is shown by slide and step, rather than as the PDF's pages. */
+  private asSlides = true;
+  private index?: Index;
+
+  private readonly reindex = coalesce(async () => {
+    const { document, desk } = this;
+    const root = this.root ?? desk.buffer?.path;
+    const index = root && isLaTeX(root) ? await call("editor/index", { root }).catch(() => this.index) : undefined;
+    if (document !== this.document) return;
+    this.index = index;
+    const folder = folderOf(root ?? "");
+    learn(
+      index,
+      desk.listing.files.filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length)),
+    );
+    if (!this.slides.deck) this.outline.show(index?.outline ?? []);
+  });
+
+  constructor(
+    private readonly desk: Desk,
+    problems: Problems,
+    private readonly outline: Outline,
+  ) {
+    this.paper = new Paper(desk, problems);
+    this.slides = new Slides(desk, problems, outline);
+    this.figure = new FigurePreview(desk, () => this.root);
+    this.paper.viewer.moved.on(() => this.moved.emit());
+    this.slides.moved.on(() => this.moved.emit());
+    this.chooser.addEventListener("change", () => this.pick(this.chooser.value));
+    outline.followed.on(() => void this.paper.showCursor(true).catch(() => {}));
+    desk.events.resync.on(() => this.paper.viewer.retry());
+    desk.opened.on(() => void this.followEditor());
+    desk.listed.on(() => {
+      this.show(this.document && desk.listing.files.includes(this.document) ? this.document : undefined);
+      void this.followEditor();
+    });
+    const later = debounce(afterSaveMs, () => {
+      void this.reindex();
+      // A file may have just become a root or a deck.
+      if (!this.includes(desk.buffer?.path)) void desk.list();
+    });
+    desk.changed.on(later);
+    this.show(undefined);
+  }
+
+  /** The LaTeX document on show, as pages or as slides. */
+  get root(): string | undefined {
+    return this.document && isLaTeX(this.document) ? this.document : undefined;
+  }
+
+  get onShow(): OnShow {
+    const { document, paper, slides } = this;
+    return { document, pdfPage: paper.viewer.pdf && paper.viewer.page, slide: slides.deck ? slides.page : undefined };
+  }
+
+  show(document: string | undefined): void {
+    const { roots, decks } = this.desk.listing;
+    const isDeck = document !== undefined && decks.includes(document);
+    const slides = isDeck && (this.asSlides || !isLaTeX(document));
+    if (document !== this.document) this.index = undefined;
+    this.document = document;
+    this.paper.show(slides ? undefined : document);
+    this.slides.show(slides ? document : undefined);
+    void this.reindex();
+
+    const documents = [...new Set([...roots, ...decks, ...(document ? [document] : [])])].sort();
+    fill(
+      this.chooser,
+      documents.map((path) => element("option", { value: path, selected: path === document }, path)),
+    );
+    this.chooser.hidden = documents.length < 2;
+    this.switcher.hidden = !isDeck || !isLaTeX(document);
+    this.switcher.textContent = slides ? "Pages" : "Slides";
+    const view = slides ? this.slides : document ? this.paper : undefined;
+    if (view?.dom.isConnected) return;
+    const bar = view && element("header", "bar", this.chooser, view.controls, this.switcher);
+    fill(this.dom, [element("div", "view", bar, view ? view.dom : this.choice(documents)), this.figure.dom]);
+  }
+
+  /** Typesets again, now. */
+  refresh(): void {
+    void this.paper.build();
+    this.slides.refresh();
+  }
+
+  private switchView(): void {
+    this.asSlides = !this.asSlides;
+    this.show(this.document);
+  }
+
+  private choice(documents: string[]): HTMLElement {
+    if (documents.length === 0) {
+      return emptyState(
+        "Nothing to typeset yet",
+        "Pages appear once a file has a \\documentclass, or is a deck with marp: true.",
+      );
+    }
+    const maxOffered = 12;
+    const offers = documents.slice(0, maxOffered).map((path) => button(path, () => this.pick(path)));
+    return emptyState(
+      "Which document?",
+      "This project holds several. Choose one, or open one of its files.",
+      ...offers,
+    );
+  }
+
+  private async pick(document: string): Promise<void> {
+    this.show(document);
+    this.desk.remember("document", document);
+    await this.reindex();
+    if (!this.includes(this.desk.buffer?.path)) await this.desk.open(document).catch(() => {});
+  }
+
+  private includes(path: string | undefined): boolean {
+    if (!path || !this.document) return false;
+    return path === this.document || this.paper.inputs.has(path) || Boolean(this.index?.files?.includes(path));
+  }
+
+  private async followEditor(): Promise<void> {
+    const path = this.desk.buffer?.path;
+    if (!path || this.includes(path)) return;
+    let document = this.desk.listing.decks.includes(path) ? path : undefined;
+    if (!document && (isLaTeX(path) || path.endsWith(".bib"))) {
+      const last = this.desk.recall("document", "");
+      document = await call("editor/root", { path }).then(
+        ({ root }) => root,
+        // A file that several documents share stays with the one on show, or the one last chosen.
+        (error) =>
+          failedWith(error, "ambiguous_root") && !this.document && this.desk.listing.roots.includes(last)
+            ? last
+            : undefined,
+      );
+    }
+    if (path !== this.desk.buffer?.path) return;
+    if (document) this.desk.remember("document", document);
+    this.show(document ?? this.document);
+  }
+}

@@ -1,0 +1,239 @@
+import { ApiError, call, failedWith, follow, send } from "../api/client";
+import type { Box, Diagnostic, Early, Pass, Progress } from "../api/operations";
+import type { Desk } from "../desk";
+import { type Problems, tally } from "../panels/problems";
+import { button, iconButton } from "../ui/buttons";
+import { type Child, count, element, emptyState, fill } from "../ui/dom";
+import { icon } from "../ui/icons";
+import { attempt, explain, notify } from "../ui/notice";
+import { Signal } from "../ui/signal";
+import type { Spot } from "./sheet";
+import { Viewer } from "./viewer";
+
+/** A build that ends sooner than this never shows as running, so the bar stays still. */
+const quietMs = 400;
+/** The newer request must reach the server before the older is dropped, or their shared build would be cancelled. */
+const handOverMs = 100;
+const retryMs = 1000;
+const zoomStep = 1.2;
+/** Files that may change a build although the last one did not read them. */
+const steering = /(\.(tex|bib|bst|cls|sty)|galley\.toml|latexmkrc)$/;
+
+interface Place {
+  file: string;
+  line: number;
+}
+
+/** A LaTeX document's pages, kept up to date with its sources. */
+export class Paper {
+  readonly viewer = new Viewer();
+  readonly controls: HTMLElement;
+  readonly dom: HTMLElement;
+  /** Says that a build has ended. */
+  readonly built = new Signal();
+  root?: string;
+  inputs = new Set<string>();
+  private readonly state = element("div", { class: "state", role: "status" });
+  private readonly blank = element("div", "view");
+  private readonly pageInput = element("input", { type: "text", inputmode: "numeric", "aria-label": "Page" });
+  private readonly pageCount = element("span", "aside");
+  private readonly toEdit = button("", () => this.showCursor(), "float below");
+  private running?: AbortController;
+  /** Whether the pages follow the typing. They stop once the writer has scrolled them to read elsewhere. */
+  private following = true;
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly problems: Problems,
+  ) {
+    const { viewer } = this;
+    this.controls = element(
+      "div",
+      "actions grow tight",
+      this.state,
+      this.pageInput,
+      this.pageCount,
+      iconButton("minus", "Zoom out", () => viewer.setZoom(viewer.zoom / zoomStep)),
+      iconButton("plus", "Zoom in", () => viewer.setZoom(viewer.zoom * zoomStep)),
+      iconButton("target", "Show the cursor's place on the page", () => this.showCursor()),
+      iconButton("download", "Download the PDF", () => this.download()),
+    );
+    this.dom = element("div", "view", viewer.dom, this.blank, this.toEdit);
+    this.toEdit.hidden = true;
+    this.pageInput.addEventListener("focus", () => this.pageInput.select());
+    this.pageInput.addEventListener("change", () => {
+      this.following = false;
+      viewer.scrollTo(Number.parseInt(this.pageInput.value, 10) || viewer.page);
+    });
+    viewer.moved.on(() => {
+      if (document.activeElement !== this.pageInput) this.pageInput.value = viewer.pageCount ? `${viewer.page}` : "";
+      this.pageCount.textContent = `/ ${viewer.pageCount}`;
+    });
+    viewer.scrolledByHand.on(() => {
+      this.following = false;
+      this.toEdit.hidden = true;
+    });
+    viewer.expired.on(() => this.running || void this.build());
+    const jump = ({ clientX, clientY }: MouseEvent) => attempt(() => this.showSource(viewer.spotAt(clientX, clientY)));
+    viewer.dom.addEventListener("dblclick", jump);
+    viewer.dom.addEventListener("click", (event) => (event.ctrlKey || event.metaKey) && jump(event));
+
+    desk.changed.on((paths) => {
+      if (paths?.every((path) => !this.inputs.has(path) && !steering.test(path))) return;
+      const edited = desk.buffer && paths?.includes(desk.buffer.path) && desk.editor.view.hasFocus;
+      void this.build(edited ? this.cursor : undefined);
+    });
+  }
+
+  /** Shows another document, or with none stops building. */
+  show(root: string | undefined): void {
+    if (root === this.root) return;
+    this.running?.abort();
+    [this.root, this.running, this.following, this.inputs] = [root, undefined, true, new Set()];
+    this.viewer.show(undefined);
+    if (!root) return;
+    this.problems.show([]);
+    this.showBlank(emptyState("Typesetting", "The first build of a document takes the longest."));
+    void this.build();
+  }
+
+  async build(edit?: Place, clean = false): Promise<void> {
+    const { root, running: older, viewer } = this;
+    if (!root) return;
+    const running = new AbortController();
+    this.running = running;
+    setTimeout(() => older?.abort(), handOverMs);
+
+    const started = performance.now();
+    let activity = "Typesetting";
+    const showActivity = () => {
+      if (this.running !== running || performance.now() - started < quietMs) return;
+      const stop = button("Stop", () => this.stop(), "link");
+      if (!this.state.querySelector(".spinner")) this.showState(element("span", "spinner"), "", stop);
+      fill(this.state.children[1] ?? this.state, [activity]);
+    };
+    setTimeout(showActivity, quietMs + 1);
+    const hear = ({ kind, data }: Progress) => {
+      if (this.running !== running) return;
+      if (kind === "early") {
+        const { pdf, page } = data as Early;
+        this.showBlank(undefined);
+        viewer.showEarly(pdf, page);
+        this.keepInView(page);
+      } else if (kind === "pass") {
+        const { tool, page } = data as Pass;
+        activity = page ? `Page ${page}` : tool;
+        showActivity();
+      }
+    };
+
+    const outcome = await follow("editor/typeset", { root, ...edit, clean }, hear, running.signal).then(
+      (result) => ({ result, error: undefined }),
+      (error: unknown) => ({ result: undefined, error }),
+    );
+    if (this.running !== running) return;
+    this.running = undefined;
+    if (!outcome.result) return this.showFailure(outcome.error);
+    const { pdf, diagnostics, inputs } = outcome.result;
+    this.inputs = new Set(inputs);
+    this.showBlank(pdf || viewer.pdf ? undefined : emptyState("No pages yet", "TeX stopped early. Problems says why."));
+    viewer.show(pdf ?? viewer.pdf);
+    this.report(diagnostics ?? [], Boolean(pdf));
+    this.built.emit();
+    const [box] = edit && pdf ? await this.locate(edit).catch(() => []) : [];
+    if (box && !this.running) this.keepInView(box.page, box.y);
+  }
+
+  /** Scrolls to the cursor's place on the page. */
+  async showCursor(quietly = false): Promise<void> {
+    const { cursor } = this;
+    const boxes = cursor ? await this.locate(cursor) : [];
+    if (boxes.length === 0 && !quietly) notify("This line is on no page.");
+    this.viewer.flash(boxes);
+    this.following = true;
+    this.toEdit.hidden = true;
+  }
+
+  private async locate({ file, line }: Place): Promise<Box[]> {
+    const { pdf } = this.viewer;
+    return pdf ? (await call("editor/forward", { pdf: pdf.id, file, line })).boxes : [];
+  }
+
+  private async showSource(spot: Spot | undefined): Promise<void> {
+    const { pdf } = this.viewer;
+    if (!spot || !pdf) return;
+    const { file, line } = await call("editor/inverse", { pdf: pdf.id, ...spot });
+    await this.desk.open(file, line);
+    this.following = true;
+  }
+
+  private get cursor(): Place | undefined {
+    return this.desk.buffer && { file: this.desk.buffer.path, line: this.desk.editor.line };
+  }
+
+  private keepInView(page: number, y?: number): void {
+    const inView = this.viewer.inView(page, y);
+    if (!inView && this.following) this.viewer.scrollTo(page, y);
+    this.toEdit.hidden = inView || this.following;
+    this.toEdit.textContent = `Show the edit on page ${page}`;
+  }
+
+  private stop(): void {
+    this.running?.abort();
+    this.running = undefined;
+    this.viewer.show(this.viewer.pdf);
+    this.showState(
+      icon("info"),
+      "Stopped",
+      button("Build", () => this.build(), "link"),
+    );
+    if (!this.viewer.pdf) this.showBlank(emptyState("No pages yet", "The build was stopped."));
+  }
+
+  private report(diagnostics: Diagnostic[], hasPages: boolean): void {
+    const { errors } = tally(diagnostics);
+    this.problems.show(diagnostics);
+    if (errors === 0) this.showState(icon("check"), "Up to date");
+    else
+      this.showState(icon("error"), count(errors, "error") + (!hasPages && this.viewer.pdf ? "; pages are old" : ""));
+  }
+
+  private showFailure(error: unknown): void {
+    this.viewer.show(this.viewer.pdf);
+    if (failedWith(error, "offline", "unauthorized", "queue_full")) {
+      // A server that comes back says so, and that starts a build; a queue that has room does not.
+      const busy = error.code === "queue_full";
+      if (busy) setTimeout(() => this.running || void this.build(), retryMs);
+      this.showState(icon("warning"), busy ? "Waiting for its turn" : "Not connected");
+      return;
+    }
+    const message = explain(error);
+    const details = error instanceof ApiError ? error.diagnostics : [];
+    this.problems.show([{ severity: "error", code: "build_failed", message, file: "", line: 0 }, ...details]);
+    const retry = () => this.build(undefined, true);
+    this.showState(icon("error"), "Could not build", button("Retry", retry, "link"));
+    if (!this.viewer.pdf)
+      this.showBlank(emptyState("The document could not be built", message, button("Try again", retry)));
+  }
+
+  private showState(mark: Child, text: string, action?: Child): void {
+    fill(this.state, [mark, element("span", "clip", text), action]);
+  }
+
+  private showBlank(content: Child): void {
+    fill(this.blank, [content]);
+    this.blank.hidden = !content;
+    this.viewer.dom.hidden = Boolean(content);
+  }
+
+  private async download(): Promise<void> {
+    const { pdf } = this.viewer;
+    if (!pdf) return notify("There is no PDF yet.");
+    const answer = await send("POST", "/api/editor/download", { pdf: pdf.id }, undefined, {
+      Accept: "application/pdf",
+    });
+    const href = URL.createObjectURL(await answer.blob());
+    element("a", { href, download: this.root?.replace(/^.*\/|\.[^.]*$/g, "").concat(".pdf") }).click();
+    setTimeout(() => URL.revokeObjectURL(href), retryMs);
+  }
+}

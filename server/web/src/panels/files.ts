@@ -1,0 +1,180 @@
+import { call } from "../api/client";
+import type { Desk } from "../desk";
+import { button, iconButton, row } from "../ui/buttons";
+import { dialog, field, form } from "../ui/dialog";
+import { arrowKeys, type Child, count, element, fill, redraw } from "../ui/dom";
+import { icon } from "../ui/icons";
+import { notify } from "../ui/notice";
+import { isPicture, showPicture } from "./picture";
+
+/** More rows than this are found by name, not by scrolling. */
+const maxRows = 1500;
+const maxMatches = 50;
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+interface Folder {
+  folders: Map<string, Folder>;
+  files: string[];
+}
+
+const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
+
+function treeOf(paths: string[]): Folder {
+  const root: Folder = { folders: new Map(), files: [] };
+  for (const path of paths) {
+    let folder = root;
+    for (const name of path.split("/").slice(0, -1)) {
+      const below = folder.folders.get(name) ?? { folders: new Map(), files: [] };
+      folder.folders.set(name, below);
+      folder = below;
+    }
+    folder.files.push(path);
+  }
+  return root;
+}
+
+/** The project's files, as a tree. */
+export class Files {
+  private readonly list = arrowKeys(element("div", { class: "list", role: "group", "aria-label": "Files" }));
+  readonly dom: HTMLElement;
+  private readonly unfolded = new Set<string>();
+  private drawn = "";
+
+  constructor(private readonly desk: Desk) {
+    const find = iconButton("search", "Find a file", () => this.find());
+    const create = !desk.session.readOnly && iconButton("plus", "New file", () => this.create());
+    this.dom = element("section", "files", element("header", {}, element("h2", {}, "Files"), find, create), this.list);
+    desk.listed.on(() => this.draw());
+    desk.opened.on(() => {
+      const path = desk.buffer?.path ?? "";
+      for (const slash of path.matchAll(/\//g)) this.unfolded.add(path.slice(0, slash.index + 1));
+      this.draw();
+      this.list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    });
+    desk.buffers.settled.on(() => this.drawn !== this.stranded().join() && this.draw());
+  }
+
+  /** Opens a file by a part of its name. */
+  find(): void {
+    const input = element("input", { type: "text", "aria-label": "File name", placeholder: "Part of a file's name" });
+    const matches = element("div", "list");
+    const search = () => {
+      const words = input.value.toLowerCase().split(/\s+/);
+      const found = this.desk.listing.files.filter((path) => words.every((word) => path.toLowerCase().includes(word)));
+      const choose = (path: string) => () => {
+        opened.close();
+        return this.open(path);
+      };
+      const rows = found.sort((a, b) => a.length - b.length).slice(0, maxMatches);
+      fill(
+        matches,
+        rows.length ? rows.map((path) => row(path, choose(path), path)) : [element("p", "aside", "No such file.")],
+      );
+    };
+    input.addEventListener("input", search);
+    input.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+      event.preventDefault();
+      matches.querySelector("button")?.[event.key === "Enter" ? "click" : "focus"]();
+    });
+    const opened = dialog("Find a file", "finder", input, arrowKeys(matches));
+    search();
+    input.focus();
+  }
+
+  create(): void {
+    const input = element("input", { type: "text", required: true, spellcheck: "false" });
+    input.value = folderOf(this.desk.buffer?.path ?? "");
+    input.placeholder = "chapters/method.tex";
+    form("New file", "Create", [field("Path in the project", input)], async () => {
+      this.desk.mustBeWritable();
+      const { path } = await call("editor/save", { path: input.value.trim(), text: "", version: "" });
+      await this.desk.list();
+      // The editor can take the keyboard only once the dialog has gone.
+      void this.desk.open(path).then(() => setTimeout(() => this.desk.editor.view.focus()));
+    });
+  }
+
+  private open(path: string): Promise<unknown> {
+    return isPicture(path) ? showPicture(path) : this.desk.open(path);
+  }
+
+  private rename(path: string): void {
+    const { desk } = this;
+    const settle = async () => {
+      desk.mustBeWritable();
+      await desk.buffers.flush(desk.buffers.all.filter((buffer) => buffer.path === path));
+    };
+    const input = element("input", { type: "text", required: true, spellcheck: "false", value: path });
+    const remove = async () => {
+      await settle();
+      await call("editor/delete", { path });
+      opened.close();
+      desk.close(path);
+      notify(`Deleted ${path}. History can bring it back.`);
+      await desk.list();
+    };
+    const fields = [field("Path in the project", input), button("Delete this file", remove, "link danger")];
+    const opened = form(`Rename ${baseName(path)}`, "Rename", fields, async () => {
+      await settle();
+      const moved = await call("editor/move", { path, to: input.value.trim() });
+      const shown = desk.buffer?.path === path;
+      desk.close(path);
+      await Promise.all([desk.list(), shown && desk.open(moved.path)]);
+    });
+  }
+
+  /** Open files whose typing cannot be saved until the writer decides something. */
+  private stranded(): string[] {
+    const stuck = this.desk.buffers.all.filter((b) => b.dirty && (b.rival || b.deleted || b.failure));
+    return stuck.map((buffer) => buffer.path);
+  }
+
+  private draw(): void {
+    const { files, omitted = 0 } = this.desk.listing;
+    const stranded = this.stranded();
+    this.drawn = stranded.join();
+    const rows: Child[] = [];
+    let hidden = omitted;
+    const add = (depth: number, make: () => HTMLElement) => {
+      if (rows.length >= maxRows) return void hidden++;
+      const made = make();
+      made.style.setProperty("--depth", `${depth}`);
+      rows.push(made);
+    };
+    const walk = (folder: Folder, prefix: string, depth: number) => {
+      for (const [name, below] of [...folder.folders].sort(([a], [b]) => byName(a, b))) {
+        add(depth, () => this.folderRow(`${prefix}${name}/`, name));
+        if (this.unfolded.has(`${prefix}${name}/`)) walk(below, `${prefix}${name}/`, depth + 1);
+      }
+      for (const path of folder.files.sort(byName)) add(depth, () => this.fileRow(path, stranded.includes(path)));
+    };
+    walk(treeOf([...new Set([...files, ...stranded])]), "", 0);
+    const note = rows.length === 0 ? "No files yet." : hidden > 0 && `${count(hidden, "more file")} not shown.`;
+    redraw(this.list, [...rows, note && element("p", "aside", note)]);
+  }
+
+  private folderRow(path: string, name: string): HTMLElement {
+    const unfolded = this.unfolded.has(path);
+    const toggle = () => {
+      this.unfolded[unfolded ? "delete" : "add"](path);
+      this.draw();
+    };
+    const made = row(path, toggle, icon(unfolded ? "down" : "right"), element("span", "clip", name));
+    made.setAttribute("aria-expanded", `${unfolded}`);
+    return made;
+  }
+
+  private fileRow(path: string, stranded: boolean): HTMLElement {
+    const mark = icon(stranded ? "warning" : isPicture(path) ? "image" : "file");
+    const made = row(path, () => this.open(path), mark, element("span", "clip", baseName(path)));
+    made.title = stranded ? `${path} has unsaved typing` : path;
+    if (path === this.desk.buffer?.path) made.setAttribute("aria-current", "true");
+    if (this.desk.session.readOnly) return made;
+    made.addEventListener("keydown", ({ key }) => key === "F2" && this.rename(path));
+    const more = iconButton("more", `Rename or delete ${path}`, () => this.rename(path));
+    more.tabIndex = -1;
+    return element("div", "row-holder", made, more);
+  }
+}

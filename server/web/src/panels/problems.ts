@@ -1,0 +1,76 @@
+import { type Diagnostic as Mark, setDiagnostics } from "@codemirror/lint";
+import type { Diagnostic } from "../api/operations";
+import type { Desk } from "../desk";
+import { positionOf } from "../editor/editor";
+import type { Buffer } from "../text/buffer";
+import { row } from "../ui/buttons";
+import { arrowKeys, count, element, emptyState, fill, redraw } from "../ui/dom";
+import { icon } from "../ui/icons";
+import { Signal } from "../ui/signal";
+import type { Panel } from "./dock";
+
+/** Nobody reads further, and the rest show once these are mended. */
+const maxRows = 500;
+const gravity = { error: 0, warning: 1, info: 2 };
+
+export function tally(list: Diagnostic[]): { errors: number; warnings: number } {
+  const of = (severity: string) => list.filter((diagnostic) => diagnostic.severity === severity).length;
+  return { errors: of("error"), warnings: of("warning") };
+}
+
+/** Shows a diagnostic's message and hint. */
+export function describe({ severity, message, hint }: Diagnostic): HTMLElement {
+  const text = element("span", {}, message, hint && element("span", "hint", hint));
+  return element("span", `problem ${severity}`, icon(severity), text);
+}
+
+/** The diagnostics of the document on show, as a list and in the editor's margin. */
+export class Problems implements Panel {
+  readonly title = "Problems";
+  readonly badge = element("span", "badges");
+  readonly actions = element("div", "actions");
+  readonly body = arrowKeys(element("div", { class: "list problems", role: "group", "aria-label": "Problems" }));
+  readonly changed = new Signal();
+  list: Diagnostic[] = [];
+
+  constructor(private readonly desk: Desk) {
+    desk.opened.on(() => desk.buffer && this.mark(desk.buffer));
+    this.show([]);
+  }
+
+  show(list: Diagnostic[]): void {
+    this.list = list.toSorted((a, b) => gravity[a.severity] - gravity[b.severity]);
+    const { errors, warnings } = tally(list);
+    const badge = (n: number, kind: string) =>
+      n > 0 && element("span", { class: `badge ${kind}`, title: count(n, kind) }, `${n}`);
+    fill(this.badge, [badge(errors, "error"), badge(warnings, "warning")]);
+    const rows = this.list.slice(0, maxRows).map((diagnostic, i) => {
+      const { file, line, column } = diagnostic;
+      const place = element("span", "place", line ? `${file}:${line}` : file);
+      return row(`${i}`, () => file && this.desk.open(file, line, column), describe(diagnostic), place);
+    });
+    const rest = list.length > maxRows && element("p", "aside", `And ${list.length - maxRows} more.`);
+    const none = emptyState("No problems", "Errors and warnings appear here as you write.");
+    redraw(this.body, rows.length ? [...rows, rest] : [none]);
+    if (this.desk.buffer) this.mark(this.desk.buffer);
+    this.changed.emit();
+  }
+
+  private mark(buffer: Buffer): void {
+    // Lines are those of the saved text, which typing may since have left behind.
+    const { stored } = buffer;
+    const moved = buffer.changesSince(stored);
+    const marks = this.list
+      .filter(({ file, line }) => file === buffer.path && line > 0)
+      .map(({ line, column, severity, message, hint, subject }): Mark => {
+        const start = positionOf(stored.doc, line, column);
+        const { from, text } = stored.doc.lineAt(start);
+        const found = subject ? text.indexOf(subject, start - from) : -1;
+        const word = column ? (/^\\?[\p{L}@]+|^./u.exec(text.slice(start - from))?.[0].length ?? 0) : 0;
+        const [at, length] = subject && found >= 0 ? [from + found, subject.length] : [start, word];
+        const range = { from: moved.mapPos(at), to: moved.mapPos(at + length) };
+        return { ...range, severity, message: hint ? `${message}\n${hint}` : message };
+      });
+    buffer.dispatch(setDiagnostics(buffer.state, marks));
+  }
+}

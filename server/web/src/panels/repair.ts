@@ -1,0 +1,101 @@
+import { call, follow } from "../api/client";
+import type { Counts, Progress, Repaired } from "../api/operations";
+import type { Desk } from "../desk";
+import { button } from "../ui/buttons";
+import { dialog } from "../ui/dialog";
+import { unifiedDiff } from "../ui/diff";
+import { count, element, fill } from "../ui/dom";
+import { icon } from "../ui/icons";
+import { explain, notify } from "../ui/notice";
+import { type Problems, tally } from "./problems";
+
+const lockReason = "The text is locked while Fix all runs";
+
+/** Fix all: one attempt on a copy, then its diff for the writer to approve. */
+export class Repair {
+  readonly dom = element("div", { class: "banner calm repair", role: "status", hidden: true });
+
+  constructor(
+    private readonly desk: Desk,
+    problems: Problems,
+    private readonly root: () => string | undefined,
+  ) {
+    const offer = button("Fix all", () => this.start(), "primary");
+    const draw = () => {
+      const { errors, warnings } = tally(problems.list);
+      offer.hidden = desk.session.readOnly || !root() || errors + warnings === 0;
+      offer.disabled = !desk.writable;
+      offer.classList.toggle("primary", errors > 0);
+    };
+    problems.actions.append(offer);
+    problems.changed.on(draw);
+    desk.lockChanged.on(draw);
+    draw();
+  }
+
+  async start(): Promise<void> {
+    const root = this.root();
+    if (!root) throw new Error("Fix all works on a LaTeX document; open one first");
+    this.desk.mustBeWritable();
+    const running = new AbortController();
+    const activity = element("p", {}, `Saving. ${lockReason}.`);
+    const hear = ({ message }: Progress) => message && fill(activity, [`${explain(message)} ${lockReason}.`]);
+    fill(this.dom, [element("span", "spinner"), activity, button("Cancel", () => running.abort())]);
+    this.dom.hidden = false;
+    this.desk.lock(lockReason);
+    try {
+      await this.desk.buffers.flush();
+      this.review(await follow("fix", { root }, hear, running.signal));
+    } finally {
+      this.dom.hidden = true;
+      this.desk.lock(undefined);
+    }
+  }
+
+  private review({ id, before, after, diff, cures, dropped, model }: Repaired): void {
+    const problem = element("p", { class: "failure-text", role: "alert" });
+    const approve = async () => {
+      try {
+        await call("fix/accept", { id });
+      } catch (error) {
+        return fill(problem, [explain(error)]);
+      }
+      opened.close();
+      await this.desk.buffers.pull();
+      notify("Repaired. History can take it back.");
+    };
+    const change = (noun: string, key: keyof Counts) =>
+      before[key] + after[key] > 0 && `${count(before[key], noun)} → ${after[key]}`;
+    const outcome = [change("error", "errors"), change("warning", "warnings")].filter(Boolean).join(", ");
+    const remark = (name: "check" | "warning", text: string, place?: string) =>
+      element("span", "problem", icon(name), element("span", "grow", text), place && element("span", "place", place));
+    const opened = dialog(
+      "Fix all",
+      diff ? "wide repaired" : "repaired",
+      element(
+        "p",
+        "outcome",
+        diff ? `${outcome}, in a build of the repaired copy.` : "No safe repair was found. Nothing was changed.",
+      ),
+      element(
+        "div",
+        "scroll diffs",
+        element(
+          "div",
+          "remarks",
+          ...(cures ?? []).map(({ message, file, line }) => remark("check", message, `${file}:${line}`)),
+          ...(dropped ?? []).map(({ message }) => remark("warning", explain(message))),
+        ),
+        diff && unifiedDiff(diff),
+      ),
+      problem,
+      element(
+        "div",
+        "actions",
+        element("span", "aside grow", model ? `With ${model.label}` : "By Galley's rules alone"),
+        button(diff ? "Discard" : "Close", () => opened.close()),
+        diff && button("Approve", approve, "primary"),
+      ),
+    );
+  }
+}

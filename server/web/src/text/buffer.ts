@@ -1,0 +1,206 @@
+import {
+  Annotation,
+  type ChangeSet,
+  type EditorState,
+  type Text,
+  Transaction,
+  type TransactionSpec,
+} from "@codemirror/state";
+import type { EditorView } from "@codemirror/view";
+import { call, failedWith } from "../api/client";
+import { explain } from "../ui/notice";
+import { Signal } from "../ui/signal";
+import type { Draft } from "./drafts";
+import { changesBetween, clashes, type Merged, merge, type Side, settle } from "./merge";
+import { Stored, toDoc } from "./stored";
+
+/** Marks a change that was not typed here. */
+export const fromDisk = Annotation.define<true>();
+
+/** Stands for a file that does not exist. Saving over its empty version creates it. */
+export const absent = (doc: Text) =>
+  new Stored(doc, { path: "", version: "", encoding: "utf-8", lineStarts: [0], figures: [] });
+
+export async function readStored(path: string): Promise<Stored | undefined> {
+  try {
+    const { text, ...layout } = await call("editor/read", { path });
+    return new Stored(toDoc(text), layout);
+  } catch (error) {
+    if (failedWith(error, "not_found")) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * An open file: the text in the editor, and the version on disk that it grew
+ * from. It never writes over a version it has not seen, and never drops typing.
+ */
+export class Buffer {
+  /** The version on disk, while it clashes with the typing. */
+  rival?: Stored;
+  /** Why the last save failed. */
+  failure?: string;
+  /** Whether the file has gone from the disk. */
+  deleted = false;
+  view?: EditorView;
+  readonly updated = new Signal<Transaction>();
+  /** Says that stored, rival, failure or deleted has changed. */
+  readonly settled = new Signal();
+  private sent?: Text;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly path: string,
+    public stored: Stored,
+    public state: EditorState,
+  ) {}
+
+  get dirty(): boolean {
+    return !this.state.doc.eq(this.stored.doc);
+  }
+
+  get draft(): Draft {
+    const { path, stored, state, sent } = this;
+    return { path, base: stored.doc.toString(), text: state.doc.toString(), sent: sent?.toString() };
+  }
+
+  dispatch(spec: TransactionSpec): void {
+    this.apply([this.state.update(spec)]);
+  }
+
+  apply(transactions: readonly Transaction[]): void {
+    this.state = transactions.at(-1)?.state ?? this.state;
+    this.view?.update(transactions);
+    for (const transaction of transactions) this.updated.emit(transaction);
+  }
+
+  changesSince(stored: Stored): ChangeSet {
+    return changesBetween(stored.doc, this.state.doc);
+  }
+
+  /** Gives a function that finds, in the text as it is now, a byte offset of a stored version. */
+  locator(stored = this.stored): (offset: number, side?: number) => number {
+    const since = this.changesSince(stored);
+    return (offset, side) => since.mapPos(stored.fromBytes(offset), side);
+  }
+
+  /** Writes the typing to disk, if it can be. A summary makes it a step of its own in the history. */
+  save(summary?: string): Promise<void> {
+    return this.inTurn(async () => {
+      while (this.dirty && !this.rival && !this.deleted) {
+        const seen = this.stored.layout.version;
+        try {
+          return await this.write(this.state.doc, summary);
+        } catch (error) {
+          if (!failedWith(error, "conflict")) throw error;
+          await this.read();
+          if (this.stored.layout.version === seen) return;
+        }
+      }
+    });
+  }
+
+  /** Takes in what has changed on disk. */
+  pull(): Promise<void> {
+    return this.inTurn(() => this.read());
+  }
+
+  /** Takes up the typing of a tab that is gone. This buffer must hold none of its own. */
+  adopt(draft: Draft): void {
+    const disk = this.stored;
+    this.stored = absent(toDoc(draft.base));
+    this.sent = draft.sent === undefined ? undefined : toDoc(draft.sent);
+    this.show(toDoc(draft.text));
+    if (!this.deleted) this.absorb(disk);
+    this.settled.emit();
+  }
+
+  merged(disk: Stored): Merged {
+    return merge(this.stored.doc, this.state.doc, disk.doc);
+  }
+
+  /** Ends a clash. Both sides pass through the disk, so the history holds the one not chosen. */
+  resolve(side: Side): Promise<void> {
+    return this.inTurn(async () => {
+      await this.read();
+      const rival = this.rival;
+      if (!rival) return;
+      if (side === "theirs") {
+        const text = settle(this.merged(rival), "mine");
+        this.rival = await this.replace(rival, toDoc(text), "Your side of a conflict");
+      }
+      const merged = this.merged(rival);
+      [this.stored, this.rival] = [this.rival ?? rival, undefined];
+      this.show(toDoc(settle(merged, side)));
+      await this.write(this.state.doc, "Settled a conflict");
+    });
+  }
+
+  /** Puts a deleted file back. */
+  recreate(): Promise<void> {
+    return this.inTurn(async () => {
+      this.stored = await this.replace(absent(this.stored.doc), this.state.doc);
+      this.deleted = false;
+    });
+  }
+
+  /** Runs one exchange with the disk after those before it. Its failure is kept in failure. */
+  private inTurn(exchange: () => Promise<void>): Promise<void> {
+    const done = this.turn.then(async () => {
+      try {
+        await exchange();
+        if (!this.dirty) this.failure = undefined;
+      } catch (error) {
+        this.failure = failedWith(error, "offline", "unauthorized") ? undefined : explain(error);
+      }
+      this.settled.emit();
+    });
+    this.turn = done;
+    return done;
+  }
+
+  private async write(doc: Text, summary?: string): Promise<void> {
+    const unanswered = this.sent;
+    this.sent = doc;
+    try {
+      this.stored = await this.replace(this.stored, doc, summary);
+      this.sent = this.failure = undefined;
+    } catch (error) {
+      if (!failedWith(error, "offline")) this.sent = unanswered;
+      throw error;
+    }
+  }
+
+  private async replace(old: Stored, doc: Text, summary?: string): Promise<Stored> {
+    const { version } = old.layout;
+    return new Stored(doc, await call("editor/save", { path: this.path, text: doc.toString(), version, summary }));
+  }
+
+  private async read(): Promise<void> {
+    const disk = await readStored(this.path);
+    this.deleted = !disk;
+    this.rival = undefined;
+    if (disk && disk.layout.version !== this.stored.layout.version) this.absorb(disk);
+  }
+
+  private absorb(disk: Stored): void {
+    if (this.sent?.eq(disk.doc)) {
+      // A save got through, though its answer did not.
+      this.stored = disk;
+    } else {
+      const merged = this.dirty ? this.merged(disk) : [disk.doc.toString()];
+      if (clashes(merged).length > 0) {
+        this.rival = disk;
+        return;
+      }
+      this.stored = disk;
+      this.show(toDoc(settle(merged, "mine")));
+    }
+    this.sent = undefined;
+  }
+
+  private show(doc: Text): void {
+    const changes = changesBetween(this.state.doc, doc);
+    this.dispatch({ changes, annotations: [fromDisk.of(true), Transaction.addToHistory.of(false)] });
+  }
+}

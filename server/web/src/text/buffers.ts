@@ -1,0 +1,137 @@
+import type { EditorState, Text, Transaction } from "@codemirror/state";
+import { notify } from "../ui/notice";
+import { Signal } from "../ui/signal";
+import { debounce } from "../ui/timing";
+import { absent, Buffer, fromDisk, readStored } from "./buffer";
+import { type Draft, Drafts } from "./drafts";
+import { toDoc } from "./stored";
+
+/** Longer than the gap between a typist's keys, and short enough to go unnoticed. */
+const pauseMs = 200;
+/** How much typing without a pause a crash of the browser may cost. */
+const draftEveryMs = 500;
+
+/** The open files. They are saved at each pause in typing, and kept as drafts until they are. */
+export class Buffers {
+  readonly updated = new Signal<{ buffer: Buffer; transaction: Transaction }>();
+  readonly settled = new Signal<Buffer>();
+  /** Says that this tab and the disk agree on a new version of a file. */
+  readonly stored = new Signal<Buffer>();
+  private readonly open = new Map<string, Buffer>();
+  private readonly drafts: Drafts;
+  private draftTimer?: number;
+  private readonly saveAtPause = debounce(pauseMs, () => void this.saveAll());
+
+  constructor(
+    project: string,
+    private readonly newState: (path: string, doc: Text) => EditorState,
+  ) {
+    this.drafts = new Drafts(project);
+    addEventListener("pagehide", () => this.keepDrafts());
+    addEventListener("beforeunload", (event) => {
+      if (!this.keepDrafts()) event.preventDefault();
+    });
+  }
+
+  get all(): Buffer[] {
+    return [...this.open.values()];
+  }
+
+  get(path: string): Buffer | undefined {
+    return this.open.get(path);
+  }
+
+  /** Gives a file's buffer, or nothing if there is no such file. */
+  async load(path: string): Promise<Buffer | undefined> {
+    const stored = this.open.has(path) ? undefined : await readStored(path);
+    if (!stored) return this.open.get(path);
+    const own = stored.layout.path;
+    return this.open.get(own) ?? this.add(new Buffer(own, stored, this.newState(own, stored.doc)));
+  }
+
+  /** Forgets a buffer, and any typing in it. */
+  close(path: string): void {
+    this.open.delete(path);
+    this.drafts.drop(path);
+  }
+
+  async saveAll(): Promise<void> {
+    await Promise.all(this.all.filter((buffer) => buffer.dirty).map((buffer) => buffer.save()));
+  }
+
+  /** Saves everything, for work that reads the files, and fails if something could not be saved. */
+  async flush(only = this.all): Promise<void> {
+    const unsaved = async (buffer: Buffer) => {
+      const doc = buffer.state.doc;
+      await buffer.save();
+      return buffer.dirty && buffer.state.doc === doc;
+    };
+    for (const buffer of only) {
+      if (await unsaved(buffer))
+        throw new Error(`${buffer.path} has typing that could not be saved; see to that first`);
+    }
+  }
+
+  /** Takes in changes on disk, to the given files or to all, and saves what is then unsaved. */
+  async pull(paths?: string[]): Promise<void> {
+    const changed = this.all.filter(({ path }) => paths?.some((p) => path === p || path.startsWith(`${p}/`)) ?? true);
+    await Promise.all(changed.map((buffer) => buffer.pull()));
+    // Typing that is still going on is saved at its own pause.
+    if (!paths) await this.saveAll();
+  }
+
+  /** Starts taking over the drafts of tabs that are gone. */
+  recover(): void {
+    this.drafts.watch((draft) => this.adopt(draft));
+  }
+
+  private async adopt(draft: Draft): Promise<void> {
+    let buffer = await this.load(draft.path);
+    if (!buffer) {
+      const doc = toDoc(draft.base);
+      buffer = this.add(new Buffer(draft.path, absent(doc), this.newState(draft.path, doc)));
+      buffer.deleted = true;
+    }
+    const { settled } = buffer;
+    do await (buffer.dirty ? settled.next() : buffer.pull());
+    while (buffer.dirty);
+    buffer.adopt(draft);
+    if (buffer.dirty) notify(`Recovered unsaved typing in ${draft.path}.`);
+    const kept = this.keepDrafts();
+    await buffer.save();
+    if (!kept && buffer.dirty) throw new Error("the old draft is still the only stored copy");
+  }
+
+  private add(buffer: Buffer): Buffer {
+    let version = buffer.stored.layout.version;
+    this.open.set(buffer.path, buffer);
+    buffer.updated.on((transaction) => {
+      if (transaction.docChanged && !transaction.annotation(fromDisk)) {
+        this.draftTimer ??= setTimeout(() => this.keepDrafts(), draftEveryMs);
+        this.saveAtPause();
+      }
+      this.updated.emit({ buffer, transaction });
+    });
+    buffer.settled.on(() => {
+      this.keepDrafts();
+      if (version !== buffer.stored.layout.version) {
+        version = buffer.stored.layout.version;
+        this.stored.emit(buffer);
+      }
+      this.settled.emit(buffer);
+    });
+    return buffer;
+  }
+
+  /** Reports whether all unsaved typing is now in the browser's storage. */
+  private keepDrafts(): boolean {
+    clearTimeout(this.draftTimer);
+    this.draftTimer = undefined;
+    let kept = true;
+    for (const buffer of this.open.values()) {
+      if (buffer.dirty) kept = this.drafts.keep(buffer.draft) && kept;
+      else this.drafts.drop(buffer.path);
+    }
+    return kept;
+  }
+}

@@ -1,0 +1,141 @@
+import type { Session } from "./api/operations";
+import { Desk } from "./desk";
+import { saveBanner } from "./editor/banner";
+import { reportContext } from "./editor/context";
+import { editorPane } from "./editor/pane";
+import { noteMarks } from "./notes/marks";
+import { Notes } from "./notes/notes";
+import { Output } from "./output";
+import { Dock } from "./panels/dock";
+import { Files } from "./panels/files";
+import { History } from "./panels/history";
+import { ModelChooser } from "./panels/model";
+import { Outline } from "./panels/outline";
+import { Problems } from "./panels/problems";
+import { Proofreader, suggestionMarks } from "./panels/proofread";
+import { Repair } from "./panels/repair";
+import { listen, type Shortcut, showShortcuts } from "./shortcuts";
+import { iconButton } from "./ui/buttons";
+import { element, fill } from "./ui/dom";
+import { recall, remember } from "./ui/preferences";
+import { splitter } from "./ui/splitter";
+import { switchTheme } from "./ui/theme";
+
+/** A narrower window starts with the sidebar folded, to leave the pages legible. */
+const roomyPx = 1000;
+
+/** Puts the page together. */
+export function workbench(session: Session): { desk: Desk; output: Output } {
+  const desk = new Desk(session, [suggestionMarks, noteMarks]);
+  const [files, outline, problems, dock] = [new Files(desk), new Outline(desk), new Problems(desk), new Dock()];
+  const output = new Output(desk, problems, outline);
+  const notes = new Notes(desk, output.paper, dock);
+  const proofreader = new Proofreader(desk);
+  const repair = new Repair(desk, problems, () => output.root);
+  for (const panel of [problems, notes, new History(desk, dock)]) dock.add(panel);
+  reportContext(desk, () => output.onShow, output.moved);
+
+  const sidebar = element("nav", { class: "sidebar", "aria-label": "Project" }, files.dom, outline.dom);
+  const sidebarHandle = splitter({
+    label: "Width of the sidebar",
+    variable: "--sidebar",
+    edge: "left",
+    initial: 15,
+    min: 10,
+    max: 35,
+  });
+  sidebar.hidden = sidebarHandle.hidden = !recall("sidebar", innerWidth >= roomyPx);
+  const toggleSidebar = () => {
+    sidebar.hidden = sidebarHandle.hidden = !sidebar.hidden;
+    remember("sidebar", !sidebar.hidden);
+  };
+
+  const save = async () => {
+    await desk.buffers.saveAll();
+    output.refresh();
+  };
+  const tools: Shortcut[] = [
+    { name: "Proofread", keys: "Mod+Alt+P", run: () => proofreader.start(false) },
+    { name: "Polish", keys: "Mod+Alt+Shift+P", run: () => proofreader.start(true) },
+    { name: "Annotate", keys: "Mod+Alt+M", run: () => notes.composer.start() },
+  ];
+  const shortcuts: Shortcut[] = [
+    ...tools,
+    { name: "Fix all", keys: "Mod+Alt+X", run: () => repair.start() },
+    { name: "Show the cursor's place on the page", keys: "Mod+Alt+J", run: () => output.paper.showCursor() },
+    { name: "Show a place on the page in the source", keys: "Double-click" },
+    { name: "Save and build now", keys: "Mod+S", run: save },
+    { name: "Find a file", keys: "Mod+P", run: () => files.find() },
+    { name: "Rename or delete a file in the list", keys: "F2" },
+    { name: "Find and replace", keys: "Mod+F" },
+    { name: "Complete", keys: "Ctrl+Space" },
+    { name: "Comment lines in or out", keys: "Mod+/" },
+    { name: "Next problem", keys: "F8" },
+    { name: "Show or hide the sidebar", keys: "Mod+Alt+B", run: toggleSidebar },
+    { name: "Next pane", keys: "F6", run: () => focusPane(1) },
+    { name: "Previous pane", keys: "Shift+F6", run: () => focusPane(-1) },
+    { name: "These keys", keys: "F1", run: () => showShortcuts(shortcuts) },
+  ];
+  listen(shortcuts);
+
+  const name = session.project.split("/").at(-1) || "/";
+  desk.opened.on(() => {
+    document.title = [desk.buffer?.path, name, "Galley"].filter(Boolean).join(" · ");
+  });
+  const masthead = element(
+    "header",
+    "masthead",
+    iconButton("sidebar", "Show or hide the sidebar", toggleSidebar),
+    element("h1", { class: "clip", title: session.project }, name),
+    session.readOnly && element("span", "badge", "read-only"),
+    element("span", "grow"),
+    new ModelChooser(desk).dom,
+    iconButton("theme", "Light or dark", switchTheme),
+    iconButton("keys", "Keyboard shortcuts", () => showShortcuts(shortcuts)),
+  );
+  const [bar, host] = editorPane(desk, tools, () => files.create());
+  const source = element(
+    "section",
+    { class: "source", "aria-label": "Source" },
+    bar,
+    saveBanner(desk),
+    repair.dom,
+    host,
+    proofreader.dom,
+    dock.handle,
+    dock.dom,
+  );
+  const outputHandle = splitter({
+    label: "Width of the pages",
+    variable: "--output",
+    edge: "right",
+    initial: 48,
+    min: 20,
+    max: 75,
+  });
+  const main = element("main", {}, sidebar, sidebarHandle, element("div", "work", source, outputHandle, output.dom));
+  fill(document.body, [masthead, linkBanner(desk), main]);
+  return { desk, output };
+}
+
+function linkBanner(desk: Desk): HTMLElement {
+  const text = element("p");
+  const banner = element("div", { class: "banner link-lost", role: "alert", hidden: true }, text);
+  desk.events.link.on((link) => {
+    banner.hidden = link === "live";
+    const remedy =
+      link === "offline"
+        ? "Galley is not running. Start it again with galley serve."
+        : "Galley was restarted. Open the new address that it printed, here or in another tab.";
+    const message = `${remedy} You can go on typing: it is kept in this browser, and saved once Galley is back.`;
+    if (text.textContent !== message) text.textContent = message;
+  });
+  return banner;
+}
+
+function focusPane(by: number): void {
+  const stops = ".sidebar .list, .cm-content, .review, .tab:first-child, .viewer, .slide-area";
+  const panes = [...document.querySelectorAll<HTMLElement>(stops)].filter((pane) => pane.checkVisibility());
+  const at = panes.findIndex((pane) => (pane.closest(".dock") ?? pane).contains(document.activeElement));
+  panes.at((at + by) % panes.length)?.focus();
+}
