@@ -153,10 +153,14 @@ func (d *driver) retreat(run *compile.FragmentResult) bool {
 		return true
 	case d.paper.standIn:
 		return false
+	case logged(run.Log, "preamble") && !logged(run.Log, "begin"):
+		return false // the caller's own preamble stopped it
 	}
 	why := "it never reaches \\begin{document}"
-	if at := slices.IndexFunc(run.Diagnostics, isError); at >= 0 {
-		why = run.Diagnostics[at].String()
+	for _, fault := range run.Diagnostics {
+		if isError(fault) && !strings.HasPrefix(fault.Message, "Emergency stop") {
+			why = fault.String() // TeX recovered from those before the last
+		}
 	}
 	d.fallback = fmt.Sprintf("The preamble of %s stops before the body, so a plain article was used: %s", d.paper.name, why)
 	d.paper, d.front, d.labels = d.paper.fallback(), "", nil

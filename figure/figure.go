@@ -157,5 +157,6 @@ func (v Previewer) typeset(ctx context.Context, d *driver) (*compile.FragmentRes
 	for i := range own.Diagnostics {
 		d.rename(&own.Diagnostics[i])
 	}
+	own.Diagnostics = slices.Compact(own.Diagnostics)
 	return &own, nil
 }

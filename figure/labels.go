@@ -80,6 +80,11 @@ func definedKey(line string) string {
 	if strings.Count(line, "{")-strings.Count(line, `\{`) != strings.Count(line, "}")-strings.Count(line, `\}`) {
 		return ""
 	}
+	return plainKey(key)
+}
+
+// plainKey drops what subcaption and cleveref add to a label.
+func plainKey(key string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(key, "sub@"), "@cref")
 }
 
@@ -103,7 +108,7 @@ func (l *labels) learn(run *compile.FragmentResult) bool {
 	lacked := map[string]bool{}
 	for _, d := range run.Diagnostics {
 		if d.Code == advice.UndefinedReference || d.Code == advice.UndefinedCitation {
-			lacked[d.Subject] = true
+			lacked[plainKey(d.Subject)] = true
 		}
 	}
 	again := len(lacked) > 0 && l.borrow(func(key string) bool { return lacked[key] })

@@ -14,6 +14,8 @@ type paste struct {
 	// head belongs in the preamble.
 	head string
 	body *latex.File
+	// start is where the body begins. Only spaces precede it.
+	start int
 	// whole is set for a file with a document environment. It may have no class.
 	whole bool
 	class latex.Package
@@ -34,6 +36,7 @@ func readPaste(code string) *paste {
 		}
 	}
 	p.class, _ = file.Class()
+	p.start = body.From
 	text := blank(code[:body.To], append(head, p.class.Span, latex.Span{To: body.From})...)
 	p.head = blank(only(code, head), p.class.Span)
 	if p.standalone() {
@@ -76,6 +79,8 @@ func (p *paste) impliedLoads() string {
 	return loads
 }
 
+const stacker = `\par\medskip`
+
 // stack ends a paragraph after each outermost picture, as standalone gives each
 // a page.
 func stack(text string) string {
@@ -88,7 +93,7 @@ func stack(text string) string {
 		outer = env.To
 		if slices.Contains([]string{"tikzpicture", "pspicture", "circuitikz", "forest"}, env.Name) && env.Closed &&
 			strings.HasPrefix(strings.TrimSpace(text[env.To:]), `\begin`) {
-			out.WriteString(text[at:env.To] + `\newpage `)
+			out.WriteString(text[at:env.To] + stacker)
 			at = env.To
 		}
 	}
@@ -101,17 +106,18 @@ func (p *paste) environment(r Request) string {
 	if r.Caption == "" {
 		return ""
 	}
-	name, text := "figure", p.body.Src
+	name, parts := "figure", []latex.Span{{To: p.start}}
 	if p.float != nil {
-		name = strings.TrimSuffix(p.float.Name, "*")
-		text = cut(text, p.floatParts())
+		name, parts = strings.TrimSuffix(p.float.Name, "*"), p.floatParts()
 	}
+	text := cut(p.body.Src, parts)
 	if r.Wide || p.wide() {
 		name += "*"
 	}
 	// The body is not indented, since verbatim text would show it.
-	body := strings.TrimRight(strings.ReplaceAll(text, `\newpage `, `\par\medskip`), " \t\n")
-	body = body[strings.LastIndexByte(body[:len(body)-len(strings.TrimLeft(body, " \t\n"))], '\n')+1:]
+	body := strings.TrimRight(text, " \t\n")
+	indent := body[:len(body)-len(strings.TrimLeft(body, " \t\n"))]
+	body = body[strings.LastIndexByte(indent, '\n')+1:]
 	if !strings.HasPrefix(strings.TrimSpace(body), `\centering`) {
 		body = "\\centering\n" + body
 	}

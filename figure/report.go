@@ -12,6 +12,7 @@ import (
 	"galley/compile/advice"
 	"galley/compile/texlog"
 	"galley/internal/diag"
+	"galley/internal/latex"
 	"galley/internal/pdf"
 )
 
@@ -67,6 +68,8 @@ func (d *driver) rename(fault *diag.Diagnostic) {
 		fault.File, fault.Line, fault.Column = nameCode, last, 0
 		if !isError(*fault) {
 			fault.Severity = diag.SeverityInfo // about the driver's own box
+		} else if open, ok := d.code.unclosed(); ok {
+			*fault = open
 		}
 	case startFile, readyFile, layoutFile, frontFile, beamerFile:
 		fault.File, fault.Line, fault.Column = d.paper.name, 0, 0
@@ -75,6 +78,28 @@ func (d *driver) rename(fault *diag.Diagnostic) {
 			fault.File, fault.Line, fault.Column = nameCode, 0, 0
 		}
 	}
+}
+
+// unclosed finds the last brace or environment that the body leaves open. TeX
+// notices it only in the driver, and words its errors in the driver's terms.
+func (p *paste) unclosed() (fault diag.Diagnostic, found bool) {
+	at := -1
+	for _, env := range p.body.Environments() {
+		if !env.Closed {
+			at, fault = env.From, diag.Diagnostic{
+				Code: advice.UnclosedEnvironment, Subject: env.Name,
+				Message: `\begin{` + env.Name + `} is never ended`, Hint: `Add \end{` + env.Name + `}.`,
+			}
+		}
+	}
+	for i, token := range p.body.Tokens {
+		if token.Kind == latex.Open && p.body.Partner(i) < 0 && token.From > at {
+			at, fault = token.From, diag.Diagnostic{Code: advice.UnclosedBrace, Message: "This { is never closed"}
+		}
+	}
+	fault.Severity, fault.File = diag.SeverityError, nameCode
+	fault.Line, fault.Column = p.body.Position(at)
+	return fault, at >= 0
 }
 
 // stopped gives the error of a run that was cut short. The errors
