@@ -1,0 +1,102 @@
+package farm_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"log/slog"
+	"net"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+
+	"galley/compile"
+	"galley/internal/diag"
+	"galley/internal/project"
+	"galley/internal/settings"
+	"galley/server"
+	"galley/server/farm"
+)
+
+func workForReal(ctx context.Context, url string, log *slog.Logger) error {
+	w, err := server.New(server.Options{Places: settings.Places{Cache: os.Getenv(dirVariable)}})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return w.Work(ctx, url, 1, project.Caller{Env: os.Environ()}, log)
+}
+
+// selfSigned gives a server's TLS settings, and the certificate to trust.
+func selfSigned() (*tls.Config, string) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
+	der := must(x509.CreateCertificate(rand.Reader, template, template, public, private))
+	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}},
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+}
+
+func TestRemoteWorkEqualsLocalWork(t *testing.T) {
+	t.Parallel()
+	config, certificate := selfSigned()
+	s := newSite(t, natsserver.Options{TLSConfig: config, TLSTimeout: 30, AuthTimeout: 30, Username: "farm", Password: "open sesame"})
+	secrets := []string{"NATS_USER=farm", "NATS_PASSWORD=open sesame", "NATS_CA=" + s.project("ca.pem", certificate).Abs("ca.pem")}
+	s.worker(realToolchain, secrets...)
+	w := must(server.New(server.Options{Places: settings.Places{Cache: t.TempDir()}}))
+	defer w.Close()
+	p := s.project("paper/main.tex", "\\documentclass[twocolumn]{article}\\usepackage{house}\n\\begin{document}\n\\house\\ref{none}\n\\end{document}\n",
+		"styles/house.sty", `\newcommand\house{owl}`)
+	local := server.Scope{Root: p.Root, Face: server.FaceCLI, Caller: project.Caller{Env: append(os.Environ(), "TEXINPUTS="+p.Abs("styles")+":")}}
+	remote := local
+	remote.NATS, remote.Caller.Env = s.url, append(secrets, local.Caller.Env...)
+	figure := func(scope server.Scope, code string) (server.FigureResult, *diag.Error) {
+		out, err := server.Figure.Send(t.Context(), w, scope, server.FigureInput{Code: code, Document: p.Abs("paper/main.tex")}, nil)
+		return out, diag.From(err)
+	}
+
+	for _, code := range []string{`\house\rule{300pt}{1pt}`, `\oops`} {
+		want, wantErr := figure(local, code)
+		got, err := figure(remote, code)
+		got.Start, got.EngineMs = want.Start, want.EngineMs
+		if !reflect.DeepEqual(got, want) || !bytes.Equal(must(server.Marshal(err)), must(server.Marshal(wantErr))) || (err == nil) == (code == `\oops`) {
+			t.Errorf("%s: got %+v, %v\nwant %+v, %v", code, got.Result, err, want.Result, wantErr)
+		}
+	}
+	s.write(p, "paper/notes.txt", "an edit elsewhere")
+	if got, err := figure(remote, "x"); err != nil || got.Start == compile.StartCold {
+		t.Errorf("the worker lost its checkpoint: %s, %v", got.Start, err)
+	}
+
+	built := must(server.Build.Send(t.Context(), w, remote, server.BuildInput{}, nil))
+	if pdf, _ := os.ReadFile(p.Abs("paper/main.pdf")); !built.Success || !bytes.HasPrefix(pdf, []byte("%PDF")) || built.Diagnostics[0].File != "paper/main.tex" {
+		t.Errorf("the build gave %+v", built)
+	}
+
+	bold := remote
+	bold.Caller.ShellEscape = true
+	if _, err := figure(bold, "x"); err == nil || !strings.Contains(err.Message, "without --shell-escape") {
+		t.Errorf("a job granted itself a permission: %v", err)
+	}
+	hidden := s.project("private.tex", "the worker's own file")
+	bold = remote
+	bold.Caller.NoSandbox, bold.Caller.Env = true, append(secrets, append(local.Caller.Env, "TEXINPUTS="+p.Abs("styles")+":"+hidden.Root+":")...)
+	if _, err := figure(bold, `\input{`+hidden.Abs("private.tex")+`}`); err == nil {
+		t.Error("a job read a file of the worker's machine")
+	}
+
+	for _, wrong := range []string{"NATS_PASSWORD=open barley", "NATS_CA="} {
+		stranger := remote
+		stranger.Caller.Env = append(append([]string{}, remote.Caller.Env...), wrong)
+		if _, err := figure(stranger, "x"); err == nil || err.Code != farm.CodeUnreachable || !strings.Contains(err.Message, wrong[:7]) || strings.Contains(err.Message, "open") {
+			t.Errorf("with %s: %v", wrong, err)
+		}
+	}
+}
