@@ -140,8 +140,8 @@ func (j *judge) contrast(picture image.Image, suspects []suspect) {
 	var faintest *suspect
 	worst := 0.0
 	for i, s := range suspects {
-		ratio := contrastIn(picture, s)
-		if ratio < leastContrast(s) && (faintest == nil || ratio < worst) {
+		ratio, differsInHue := contrastIn(picture, s)
+		if ratio < leastContrast(s, differsInHue) && (faintest == nil || ratio < worst) {
 			faintest, worst = &suspects[i], ratio
 		}
 	}

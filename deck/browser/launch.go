@@ -84,7 +84,7 @@ func flags(profile string, confinement Confinement) []string {
 		"--disable-site-isolation-trials", "--js-flags=--max-old-space-size=1024",
 		"--disable-features=IsolateSandboxedIframes,BackForwardCache,RenderDocument,PaintHolding,SpareRendererForSitePerProcess,Translate,MediaRouter",
 		// The same page gives the same pixels.
-		"--disable-gpu", "--hide-scrollbars", "--force-color-profile=srgb", "--disable-lcd-text", "--font-render-hinting=none",
+		"--disable-gpu", "--hide-scrollbars", "--force-color-profile=srgb", "--disable-lcd-text",
 		"--disable-partial-raster", "--disable-checker-imaging", "--blink-settings=imageAnimationPolicy=2",
 		// A frame comes when it is asked for.
 		"--disable-frame-rate-limit", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",

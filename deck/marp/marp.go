@@ -211,7 +211,7 @@ func (r *rendering) notice(severity diag.Severity, code string, line int, hint, 
 func (r *rendering) noticeIn(file string, severity diag.Severity, code string, line int, hint, message string) {
 	// One of a kind for each slide says enough.
 	for i := len(r.deck.Notices) - 1; i >= 0 && r.deck.Notices[i].Page == r.page; i-- {
-		if r.deck.Notices[i].Message == message {
+		if r.deck.Notices[i].Message == message && r.deck.Notices[i].File == file {
 			return
 		}
 	}

@@ -1,6 +1,6 @@
 // Measures the slide on show for what a reader would miss: content that is cut
-// off, text that is too small, and text that may not stand out. All lengths are
-// pixels of the 1920x1080 picture.
+// off, text that is too small, and text that may not stand out. Lengths in the
+// result are pixels of the 1920x1080 picture.
 import { mayBeFaint } from "./backdrop";
 import { fittedScale } from "./fit";
 import { elementsOf, sourceOf } from "./settle";
@@ -29,7 +29,7 @@ export interface Cut extends Measure {
 /** Text whose contrast only the picture can settle. */
 export interface Suspect extends Measure {
   box: Box;
-  /** Headers, footers and page numbers are dim by design. */
+  /** Headers, footers and some colours of code are dim by design. */
   marginal: boolean;
 }
 
@@ -110,7 +110,7 @@ class Ruler {
     const [worst] = past.filter(([, pixels, slack]) => pixels > slack).sort((a, b) => b[1] - a[1]);
     if (!worst) return undefined;
     const [edge, pixels] = worst;
-    return { edge, pixels, bySlide: Math.abs(window[edge] - this.frame[edge]) < 2 };
+    return { edge, pixels: pixels * devicePixelRatio, bySlide: Math.abs(window[edge] - this.frame[edge]) < 2 };
   }
 }
 
@@ -162,8 +162,8 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     const lines = linesOf(text);
     const [first] = lines;
     if (!window || !first) return;
-    const size = drawnSize(holder, pageScale);
-    const measure = { at: sourceOf(holder), text: excerpt(text.data), pixels: size };
+    const size = drawnSize(holder, pageScale) * devicePixelRatio;
+    const measure = { at: sourceOf(holder), text: excerpt(holder.closest("code")?.textContent ?? text.data), pixels: size };
     const hasWords = /[\p{L}\p{N}]/u.test(text.data);
     const rank = size + (holder.closest("h1, h2") ? 1000 : 0);
     if (/\p{L}/u.test(text.data) && rank > titleSize) {
@@ -174,7 +174,7 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     if (size >= ornamentPixels && !holder.closest("h1, h2")) return;
 
     for (const line of lines) {
-      const cut = ruler.cut(line, window, size * 0.5, line.height * lineSlack);
+      const cut = ruler.cut(line, window, size / devicePixelRatio / 2, line.height * lineSlack);
       if (cut) result.cuts.push({ ...measure, ...cut });
     }
     if (!hasWords || holder.closest("[data-slide-placeholder]")) return;
@@ -184,8 +184,9 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     }
     const inSight = !ruler.cut(first, window, 1, first.height * lineSlack);
     if (inSight && result.suspects.length < maxSuspects && mayBeFaint(holder, first)) {
-      const { left, top, right, bottom } = first;
-      result.suspects.push({ ...measure, marginal, box: { left, top, right, bottom } });
+      const scale = devicePixelRatio;
+      const box = { left: first.left * scale, top: first.top * scale, right: first.right * scale, bottom: first.bottom * scale };
+      result.suspects.push({ ...measure, box, marginal: marginal || holder.matches("[class^=hljs-]") });
     }
   };
 
