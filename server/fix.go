@@ -1,3 +1,156 @@
 package server
 
-func fixFeature(*catalog) {}
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"galley/compile/document"
+	"galley/compile/fix"
+	"galley/internal/diag"
+	"galley/relay"
+)
+
+func fixFeature(c *catalog) {
+	c.add(Fix, FixAccept, RepairStart, RepairStatus, RepairApprove, RepairCancel)
+}
+
+// FixInput asks for one attempt at repairing a document.
+type FixInput struct {
+	Root      string `json:"root,omitempty" jsonschema:"the root file, a chapter or a folder; by default the project's one document"`
+	Engine    string `json:"engine,omitempty" enum:"pdflatex,xelatex,lualatex,latex"`
+	Write     bool   `json:"write,omitempty" jsonschema:"apply the repair at once, without waiting for approval"`
+	RulesOnly bool   `json:"rulesOnly,omitempty" jsonschema:"ask no model, even if one is chosen"`
+}
+
+// FixResult is a proven repair.
+type FixResult struct {
+	fix.Summary
+	Model *relay.Model `json:"model,omitempty" jsonschema:"the model that was asked, if any was"`
+}
+
+// FixAcceptInput names a repair that waits for approval.
+type FixAcceptInput struct {
+	ID string `json:"id"`
+}
+
+// Fix runs Fix all, and answers when it is done.
+var Fix = &Op[FixInput, FixResult]{
+	Name:    "fix",
+	Summary: "Repair a copy of a document, prove it by a build, and return the diff",
+	Writes:  true,
+	Run: func(ctx context.Context, c *Call, in FixInput) (FixResult, error) {
+		job, err := c.newFixJob(in)
+		if err != nil {
+			return FixResult{}, err
+		}
+		job.request.Progress = func(message string) { c.Progress(Progress{Message: message}) }
+		repair, err := fix.Attempt(ctx, job.request)
+		if err == nil {
+			err = job.settle(ctx, repair)
+		}
+		if err != nil {
+			return FixResult{}, err
+		}
+		return job.result(repair), nil
+	},
+}
+
+// FixAccept applies exactly the repair that was shown.
+var FixAccept = &Op[FixAcceptInput, FixResult]{
+	Name:    "fix/accept",
+	Summary: "Apply a repair that waits for approval, as one undoable step",
+	Writes:  true,
+	Run: func(_ context.Context, c *Call, in FixAcceptInput) (FixResult, error) {
+		repair, err := c.pendingRepairs().Load(c.Project, in.ID)
+		if err != nil {
+			return FixResult{}, err
+		}
+		if err := c.applyRepair(repair); err != nil {
+			return FixResult{}, err
+		}
+		return FixResult{Summary: repair.Summary}, nil
+	},
+}
+
+func (c *Call) pendingRepairs() fix.Pending {
+	return fix.Pending{Dir: filepath.Join(c.Places.Cache, "repairs")}
+}
+
+func (c *Call) applyRepair(repair *fix.Repair) error {
+	entry, err := repair.Apply(c.Project)
+	if err != nil {
+		return err
+	}
+	c.pendingRepairs().Discard(c.Project, repair.ID)
+	if entry != nil {
+		c.Publish("history", entry)
+	}
+	return nil
+}
+
+// fixJob is a request for Fix all that has passed its checks.
+type fixJob struct {
+	call    *Call
+	request fix.Request
+	write   bool
+	// model is the one chosen, and asked says that the rules left it work.
+	model *relay.Model
+	asked bool
+}
+
+func (c *Call) newFixJob(in FixInput) (*fixJob, error) {
+	doc, err := document.Find(c.Project, in.Root, in.Engine)
+	if err != nil {
+		return nil, err
+	}
+	// Better to say so now than after a model has been paid.
+	if info, err := os.Stat(c.Project.Root); err == nil && info.Mode().Perm()&0o222 == 0 {
+		return nil, diag.Errorf(diag.CodeReadOnly, "the project %s is read-only, so a repair could not be applied", c.Project.Root)
+	}
+	job := &fixJob{call: c, write: in.Write, request: fix.Request{Compiler: c.Compiler, Project: c.Project, Document: doc}}
+	if in.RulesOnly {
+		return job, nil
+	}
+	model, err := c.chooseModel(relay.PurposeRepair)
+	if diag.Is(err, relay.CodeNoModel) {
+		return job, nil
+	} else if err != nil {
+		return nil, err
+	}
+	job.model = &model
+	job.request.Ask = func(ctx context.Context, system, prompt string) (string, error) {
+		r, err := modelRelay.Get(c)
+		if err != nil {
+			return "", err
+		}
+		job.asked = true
+		text, err := r.Run(ctx, relay.Request{Caller: c.Project.Caller, Model: model, Purpose: relay.PurposeRepair, System: system, Prompt: prompt})
+		if diag.Is(err, diag.CodeTooLarge) {
+			err = diag.Errorf(diag.CodeTooLarge, "%v; mend some of the faults first, or pass --rules-only", err)
+		}
+		return text, err
+	}
+	return job, nil
+}
+
+// settle applies a repair, or keeps it for approval. After a cancel it does neither.
+func (j *fixJob) settle(ctx context.Context, repair *fix.Repair) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case repair.ID == "":
+		return nil
+	case j.write:
+		return j.call.applyRepair(repair)
+	}
+	return j.call.pendingRepairs().Keep(j.call.Project, repair)
+}
+
+func (j *fixJob) result(repair *fix.Repair) FixResult {
+	result := FixResult{Summary: repair.Summary}
+	if j.asked {
+		result.Model = j.model
+	}
+	return result
+}

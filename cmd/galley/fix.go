@@ -1,5 +1,131 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
 
-func fixCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"galley/compile/fix"
+	"galley/internal/project"
+	"galley/server"
+)
+
+func fixCommands(a *app) []*cobra.Command {
+	var in server.FixInput
+	var accept string
+	cmd := &cobra.Command{
+		Use:   "fix [ROOT]",
+		Short: "Repair a document's errors and warnings",
+		Long: `Repair a copy of the document, build that copy, and show the diff.
+
+Rules mend the faults that have one evident cure. If you chose a model, it is
+asked once about the rest. Nothing changes until you approve; "galley undo"
+reverts an applied repair. The exit status is 1 if the repair leaves errors.`,
+		Example: `  galley fix                      show the repair, and ask
+  galley fix paper.tex --write    apply it at once
+  galley fix --accept k3vq7mzt2a  apply one that was shown earlier`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if in.Root, err = a.openAt(firstArg(args)); err != nil {
+				return err
+			}
+			var out server.FixResult
+			if cmd.Flags().Changed("accept") {
+				out, err = call(cmd.Context(), a, server.FixAccept, server.FixAcceptInput{ID: accept})
+			} else {
+				out, err = call(cmd.Context(), a, server.Fix, in)
+			}
+			if err != nil {
+				return err
+			}
+			if err := a.report(out, func() { a.printRepair(out) }); err != nil {
+				return err
+			}
+			if !a.json && out.ID != "" && !out.Applied {
+				err = a.offerRepair(cmd.Context(), out.ID)
+			}
+			return faultsIf(out.After.Errors > 0, err)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&in.Write, "write", false, "apply the repair at once")
+	flags.StringVar(&accept, "accept", "", "apply the repair with this `ID`, exactly as it was shown")
+	flags.BoolVar(&in.RulesOnly, "rules-only", false, "ask no model, even if one is chosen")
+	flags.StringVar(&in.Engine, "engine", "", "pdflatex, xelatex, lualatex or latex (default: inferred)")
+	cmd.MarkFlagsMutuallyExclusive("write", "accept")
+	return []*cobra.Command{cmd}
+}
+
+func (a *app) printRepair(out server.FixResult) {
+	a.printUnifiedDiff(out.Diff)
+	for _, cure := range out.Cures {
+		a.stdout.printf("%s:%d: mended by %s: %s\n", a.shown(a.project.Abs(cure.File)), cure.Line, cure.By, oneLine(cure.Message))
+	}
+	for _, dropped := range out.Dropped {
+		a.stdout.printf("dropped: %s\n", oneLine(dropped.Message))
+	}
+	if out.ID == "" || out.Applied {
+		a.diagnostics(out.Diagnostics)
+	} else {
+		// Their lines are those of the repaired copy, so the files cannot be quoted.
+		for _, d := range out.Diagnostics {
+			d.File = a.shown(a.project.Abs(d.File))
+			a.stdout.printf("%s\n", oneLine(d.String()))
+		}
+	}
+	switch {
+	case out.Before == fix.Counts{}:
+		a.stdout.printf("Nothing to fix.\n")
+	case out.ID == "":
+		a.stdout.printf("No repair found; %s and %s remain.\n", count(out.After.Errors, "error"), count(out.After.Warnings, "warning"))
+	default:
+		a.stdout.printf("%s -> %d, %s -> %d\n", count(out.Before.Errors, "error"), out.After.Errors, count(out.Before.Warnings, "warning"), out.After.Warnings)
+	}
+	if out.Applied {
+		a.stdout.printf("%s\n", repairApplied)
+	}
+}
+
+const repairApplied = "Applied; `galley undo` reverts it."
+
+// offerRepair asks for approval in a terminal, and says how to give it later.
+func (a *app) offerRepair(ctx context.Context, id string) error {
+	if a.interactive() {
+		a.stdout.printf("Apply this repair? [y/N] ")
+		answer := make(chan string, 1)
+		// A read of the terminal cannot be interrupted; it ends with the process.
+		go func() {
+			line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+			answer <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case word := <-answer:
+			if word == "y" || word == "yes" {
+				if _, err := call(ctx, a, server.FixAccept, server.FixAcceptInput{ID: id}); err != nil {
+					return err
+				}
+				a.stdout.printf("%s\n", repairApplied)
+				return nil
+			}
+		}
+	}
+	command := "galley fix --accept " + id
+	if a.projectDir != "" || !a.holdsWorkingFolder() {
+		command += fmt.Sprintf(" --project %q", a.project.Root)
+	}
+	a.stdout.printf("Nothing has changed. To apply it: %s\n", command)
+	return nil
+}
+
+// holdsWorkingFolder reports whether a later command, run from here with no
+// argument, would find the same project.
+func (a *app) holdsWorkingFolder() bool {
+	here, err := project.Find(".", a.caller)
+	return err == nil && here.Root == a.project.Root
+}

@@ -79,6 +79,7 @@ var warningPatterns = []pattern{
 	{"Label `", "' multiply defined", advice.DuplicateLabel},
 	{"File `", "' not found", advice.MissingFile},
 	{"No file ", ".tex.", advice.MissingFile},
+	{" invalid in math mode", "", advice.UnicodeCharacter},
 	{"Font shape `", "'", advice.FontSubstituted},
 	{" group (level ", "", advice.UnclosedBrace},
 	{"Rerun to get", "", advice.RerunNeeded},

@@ -8,9 +8,7 @@ import (
 	"bytes"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"galley/compile/advice"
 	"galley/internal/diag"
 	"galley/internal/project"
 )
@@ -64,30 +62,15 @@ func (r *Run) abs(name string) string {
 
 // Diagnose lists a run's faults in the order in which they were met.
 func Diagnose(run Run) []diag.Diagnostic {
-	entries, _ := parse(string(run.Log), func(name string) bool { return slices.Contains(run.Sources, run.abs(name)) })
-	var list []diag.Diagnostic
-	add := func(d diag.Diagnostic) {
-		d.Message = strings.ToValidUTF8(d.Message, "?")
-		if d.Code != noise && !slices.Contains(list, d) {
-			list = append(list, d)
-		}
-	}
+	entries, opened := parse(string(run.Log), func(name string) bool { return slices.Contains(run.Sources, run.abs(name)) })
+	r := newReport(&run, opened)
 	for i := range entries {
-		e := &entries[i]
-		d := classify(e)
-		d.File, d.Line = run.Project.Rel(run.Root), e.line
-		if e.file != "" {
-			d.File = run.Project.Rel(run.abs(e.file))
-			if e.kind == kindError && run.Generated != nil && run.Generated(run.abs(e.file)) {
-				d.Code = advice.DamagedAux
-			}
-		}
-		add(d)
+		r.addEntry(&entries[i])
 	}
 	for _, log := range run.Bibliography {
 		for _, e := range parseTool(log) {
-			add(e.Diagnostic)
+			r.addToolEntry(e)
 		}
 	}
-	return list
+	return r.finish()
 }

@@ -1,0 +1,106 @@
+// Package advice reads a document's sources to say what lies behind a
+// diagnostic: where a delimiter lost its partner, which name was meant, which
+// package defines a thing. It gives a hint always where it can, and edits only
+// where one cure is evident. It runs no program and changes no file.
+package advice
+
+import (
+	"strings"
+
+	"galley/internal/diag"
+)
+
+// Advice is what to do about one diagnostic.
+type Advice struct {
+	Hint string
+	// Edits cure the fault. There are none where two cures are plausible.
+	Edits []Edit
+}
+
+// Edit replaces the bytes From to To of the file at Path, as Document.Read gave it.
+type Edit struct {
+	Path     string
+	From, To int
+	Insert   string
+}
+
+// Advise returns the advice for one of the document's Faults.
+func (d *Document) Advise(fault diag.Diagnostic) Advice {
+	switch fault.Code {
+	case MissingPackage:
+		return d.adviseMissingPackage(fault)
+	case MissingFile:
+		return d.adviseMissingFile(fault)
+	case UndefinedReference:
+		return d.adviseReference(fault)
+	case UndefinedCitation:
+		return d.adviseCitation(fault)
+	case UnicodeCharacter, MissingGlyph:
+		return d.adviseCharacter(fault)
+	case MissingLibrary:
+		return d.adviseLibrary(fault)
+	case UnknownLibrary:
+		return d.adviseUnknownLibrary(fault)
+	case UnknownKey:
+		return d.adviseKey(fault)
+	case UndefinedColor:
+		return d.adviseColor(fault)
+	}
+	if hint := standingHint(fault); hint != "" {
+		return Advice{Hint: hint}
+	}
+	s := d.Source(d.Project.Abs(fault.File))
+	if s == nil {
+		return Advice{}
+	}
+	at := s.Offset(fault.Line, fault.Column)
+	if fault.Code == UnclosedEnvironment && fault.Subject == "document" {
+		return Advice{Hint: `Add \end{document} at the end.`, Edits: s.insert(len(strings.TrimRight(s.Src, " \t\r\n")), "\n\\end{document}")}
+	}
+	switch fault.Code {
+	case UndefinedCommand:
+		return d.adviseCommand(fault.Subject, s, at)
+	case UndefinedEnvironment:
+		return d.adviseEnvironment(fault.Subject, s, at)
+	case UnknownNode:
+		return adviseNode(fault.Subject, s)
+	case BareSpecial:
+		return s.adviseSpecial(at)
+	case MathOutsideMath:
+		return s.adviseMathsInText(at)
+	case MissingSemicolon:
+		return s.adviseSemicolon(at)
+	case UnclosedBrace, ExtraBrace, UnclosedMath, UnclosedEnvironment, UnopenedEnvironment, MismatchedEnvironment:
+		for _, imbalance := range d.Imbalances(s) {
+			if imbalance.Code == fault.Code && imbalance.At == at {
+				return imbalance.advise()
+			}
+		}
+	}
+	return Advice{}
+}
+
+// standingHint gives the hints that need no look at the sources.
+func standingHint(fault diag.Diagnostic) string {
+	switch fault.Code {
+	case InvalidEncoding:
+		return `Save the file as UTF-8, or name its encoding, as in \usepackage[latin1]{inputenc}.`
+	case MisplacedTab:
+		return `A row has more cells than its table has columns. Look for a missing \\ or column, or write \& for the sign itself.`
+	case AlreadyDefined:
+		return `Choose another name, or use \renewcommand to replace the definition.`
+	case OptionClash:
+		return `It is already loaded with other options. Put \PassOptionsToPackage{OPTIONS}{` + fault.Subject + `} before \documentclass.`
+	case DuplicateLabel:
+		return "Rename one of them: references go to the last."
+	case WrongEngine:
+		return "Choose the engine with --engine, or put `% !TeX program = lualatex` (or xelatex) at the top of the root file."
+	case NeedsShellEscape:
+		return "The document wants to run programs. If you trust it, build with --shell-escape."
+	case CapacityExceeded:
+		return "Most often a macro calls itself, or a file inputs itself."
+	case MissingFont:
+		return "Install the font, or put its file in the project and name that file."
+	}
+	return ""
+}

@@ -1,0 +1,200 @@
+package advice
+
+import (
+	"slices"
+	"strings"
+
+	"galley/internal/latex"
+)
+
+// bodyLine is a line of an environment's body, or several lines where a group
+// or an inner environment runs over them.
+type bodyLine struct {
+	latex.Span
+	text   string
+	indent int
+	// afterBlank says that a blank line precedes it.
+	afterBlank bool
+}
+
+// bodyLines splits a span into lines, without comments and blank lines.
+func (s *Source) bodyLines(span latex.Span, all []delimiter) []bodyLine {
+	var lines []bodyLine
+	next, _ := slices.BinarySearchFunc(all, span.From, func(x delimiter, at int) int { return x.From - at })
+	fresh, blank, depth := true, false, 0
+	for i := s.TokenAt(span.From); i < len(s.Tokens) && s.Tokens[i].From < span.To; i++ {
+		token := s.Tokens[i]
+		switch token.Kind {
+		case latex.Par, latex.Space:
+			if depth == 0 && strings.ContainsAny(s.token(i), "\r\n") {
+				fresh, blank = true, blank || token.Kind == latex.Par
+			}
+			continue
+		case latex.Comment:
+			continue
+		case latex.Open:
+			i = max(i, s.Partner(i))
+		}
+		for ; next < len(all) && all[next].From <= token.From; next++ {
+			if all[next].From == token.From && all[next].begins {
+				depth++
+			} else if all[next].From == token.From {
+				depth = max(depth-1, 0)
+			}
+		}
+		if fresh {
+			indent, _ := s.indent(token.From)
+			width := len(indent) + 3*strings.Count(indent, "\t")
+			lines = append(lines, bodyLine{Span: token.Span, indent: width, afterBlank: blank})
+			fresh, blank = false, false
+		}
+		last := &lines[len(lines)-1]
+		last.To = s.Tokens[i].To
+		last.text = s.Text(last.Span)
+	}
+	return lines
+}
+
+func (l bodyLine) startsWith(commands string) bool {
+	for command := range strings.FieldsSeq(commands) {
+		if rest, ok := strings.CutPrefix(l.text, command); ok && (rest == "" || !isLetter(rest[0])) {
+			return true
+		}
+	}
+	return false
+}
+
+// isProse reports whether a line that follows a formula is text.
+func (l bodyLine) isProse() bool {
+	words := strings.Fields(l.text)
+	if head, _, _ := strings.Cut(l.text, "{"); strings.Contains(head, "$") || l.startsWith(`\noindent \item \section \subsection`) {
+		return true
+	}
+	return isProseWord(words[0]) && (len(words) == 1 || isProseWord(words[1]) || among(words[1], "a I"))
+}
+
+// endOfBody returns the one place where an unclosed environment can end, or -1.
+func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
+	// The first line is the \begin's own, with its arguments.
+	from := s.Tokens[s.TokenAt(begin.From)].To
+	lines := s.bodyLines(latex.Span{From: from, To: limit}, all)
+	if len(lines) == 0 || s.is(s.TokenAt(begin.To), latex.Verbatim) || begin.name == "(" {
+		return -1
+	}
+	const headings = `\chapter \section \subsection \subsubsection \appendix \bibliography \bibliographystyle \printbibliography`
+	for n, line := range lines[1:] {
+		stops := line.startsWith(headings) && begin.name != "document"
+		switch {
+		case begin.isMaths():
+			stops = stops || line.afterBlank || line.isProse()
+		case begin.isDrawn():
+			stops = stops || line.startsWith(`\caption \label \captionof`) && begin.name != "algorithmic" || line.afterBlank && line.isProse() && !strings.Contains(line.text, "&")
+		case begin.isList():
+		default:
+			// Statements, floats and frames follow each other; they do not nest.
+			stops = stops || line.startsWith(begin.text(true)) || line.startsWith(`\begin{proof} \maketitle`) && begin.name != "document" && begin.name != "frame"
+		}
+		if stops {
+			lines = lines[:n+1]
+			break
+		}
+	}
+	last := lines[len(lines)-1]
+	switch {
+	case begin.isMaths() && len(lines) == 1 && slices.ContainsFunc(strings.Fields(last.text), isProseWord):
+		return -1
+	case begin.isMaths(), begin.isDrawn(), among(begin.name, "document frame"):
+		return last.To
+	case among(strings.TrimSuffix(begin.name, "*"), "figure table algorithm"):
+		// A float holds no running text after its caption.
+		caption := slices.IndexFunc(lines, func(l bodyLine) bool { return l.startsWith(`\caption`) })
+		for n := caption + 1; caption >= 0 && n < len(lines); n++ {
+			if lines[n].isProse() || lines[n].afterBlank && lines[n-1].startsWith(`\caption \label`) && caption > 2 {
+				return lines[n-1].To
+			}
+		}
+	}
+	return endOfText(begin, lines)
+}
+
+// endOfText ends an environment that holds paragraphs. The indentation must
+// show where, unless only one line can be its last.
+func endOfText(begin delimiter, lines []bodyLine) int {
+	first := min(1, len(lines)-1)
+	if len(lines) > 1 && lines[1].indent > lines[0].indent {
+		end := 1
+		for end+1 < len(lines) && lines[end+1].indent > lines[0].indent {
+			end++
+		}
+		// A wrapped line may fall back to the margin in mid-sentence.
+		if end+1 == len(lines) || lines[end+1].afterBlank && !lines[end+1].startsWith(`\item`) || end > 1 && mayEnd(lines[end]) && !hasItem(lines[end+1:]) {
+			return lines[end].To
+		}
+	}
+	for n, line := range lines {
+		switch {
+		case begin.isList() && line.startsWith(`\item`):
+			first = n
+		case n == first && line.startsWith(`\label`) && n+1 < len(lines):
+			first++
+		}
+	}
+	for n := first; n < len(lines)-1; n++ {
+		if mayEnd(lines[n]) || lines[n+1].afterBlank {
+			// A list's item is seldom two paragraphs, and then it is indented.
+			if begin.isList() && lines[n+1].afterBlank && lines[n+1].indent <= lines[0].indent && !slices.ContainsFunc(lines[:n+1], isSecondParagraph) {
+				return lines[n].To
+			}
+			return -1
+		}
+	}
+	return lines[len(lines)-1].To
+}
+
+func isSecondParagraph(l bodyLine) bool { return l.afterBlank && !l.startsWith(`\item`) }
+
+func hasItem(lines []bodyLine) bool {
+	return slices.ContainsFunc(lines, func(l bodyLine) bool { return l.startsWith(`\item`) })
+}
+
+// mayEnd reports whether a line ends as the last of a statement or an item does.
+func mayEnd(line bodyLine) bool {
+	return strings.IndexByte(".;!?}])", line.text[len(line.text)-1]) >= 0 || line.startsWith(`\item`) && len(line.text) < 60
+}
+
+// startOfBody returns the one place where an unopened list or display can
+// begin, or -1. The arguments that another environment had cannot be known.
+func (s *Source) startOfBody(end delimiter, earlier []delimiter, from int) int {
+	if _, first := s.indent(end.From); !first {
+		return -1
+	}
+	lines := s.bodyLines(latex.Span{From: from, To: end.From}, earlier)
+	start := -1
+	switch {
+	case end.isList():
+		indent, _ := s.indent(end.From)
+		nested := from > 0 && slices.ContainsFunc(earlier, func(x delimiter) bool { return x.To == from && x.isList() })
+		for n, line := range slices.Backward(lines) {
+			if !line.startsWith(`\item`) {
+				continue
+			}
+			// Within another list, only the indentation tells the two lists' items apart.
+			if theirs, _ := s.indent(line.From); nested && (len(theirs) < len(indent) || start >= 0 && line.indent < lines[start].indent) {
+				nested = false
+				break
+			}
+			start = n
+		}
+		if nested {
+			return -1
+		}
+	case end.isMaths() && !strings.Contains(end.name, "alignat"):
+		for n := len(lines) - 1; n >= 0 && !lines[n].isProse() && !lines[n].startsWith(`\begin{proof}`); n-- {
+			start = n
+		}
+	}
+	if start < 0 {
+		return -1
+	}
+	return lines[start].From
+}

@@ -1,0 +1,354 @@
+package advice
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"galley/internal/latex"
+)
+
+// maxGroupTokens bounds how far a group is followed in search of its end. Four
+// thousand tokens are about four pages.
+const maxGroupTokens = 4000
+
+func (d *Document) braceImbalances(s *Source) []Imbalance {
+	var found []Imbalance
+	end := len(s.Src)
+	if document, ok := s.Document(); ok {
+		end = document.To
+	}
+	studied := -1
+	for i, token := range s.Tokens {
+		if token.From >= end || len(found) == maxImbalances {
+			break
+		}
+		switch {
+		case token.Kind == latex.Close && s.Partner(i) < 0:
+			found = append(found, s.extraBrace(i))
+		case token.Kind == latex.Open && i > studied && (s.Partner(i) < 0 || s.pairedByChance(i)):
+			g := s.culprit(i)
+			studied = g.open
+			message := "A { is never closed"
+			if g.owner != "" {
+				message = fmt.Sprintf("The { after %s is never closed", g.owner)
+			}
+			found = append(found, Imbalance{
+				Code: UnclosedBrace, Message: message, Subject: g.owner, At: s.Tokens[g.open].From,
+				Reach:  latex.Span{From: token.From, To: len(s.Src)},
+				advise: func() Advice { return d.closeGroup(s, g) },
+			})
+		}
+	}
+	return found
+}
+
+// pairedByChance reports whether a group that must be short is closed only by
+// a stray brace, paragraphs away.
+func (s *Source) pairedByChance(open int) bool {
+	const longerThanAnyKey = 40 // tokens
+	if s.Partner(open)-open < longerThanAnyKey {
+		return false
+	}
+	g := s.groupAt(open)
+	return g.staysInParagraph() && s.Paragraph(g.ownerAt).To < s.Tokens[s.Partner(open)].From &&
+		(g.takesKey() || g.isHeading() || s.limit(g) < s.Partner(open) && s.Partner(open)-open > 10*longerThanAnyKey)
+}
+
+// limit returns the first token at which a group cannot still be open. For a
+// sound group that is its own closing brace.
+func (s *Source) limit(g group) int {
+	inMaths := s.InMaths(s.Tokens[g.open].From) && !g.leavesMaths()
+	key, short := g.takesKey(), g.staysInParagraph()
+	defining := s.inDefinition(g.ownerAt) || among(g.owner, `\newcommand \renewcommand \newenvironment \renewenvironment`)
+	var begun []int
+	dollar := -1
+	last := min(g.open+maxGroupTokens, len(s.Tokens))
+	for i := g.open + 1; i < last; i++ {
+		text := s.token(i)
+		switch s.Tokens[i].Kind {
+		case latex.Close:
+			switch {
+			case dollar >= 0:
+				return dollar
+			case len(begun) > 0 && !defining:
+				return begun[0]
+			}
+			return i
+		case latex.Open:
+			if key && !defining && g.owner != `\includegraphics` && g.owner != `\input` {
+				return i
+			}
+			i = max(i, s.Partner(i))
+		case latex.Par:
+			if short || inMaths {
+				return i
+			}
+		case latex.MathShift:
+			if inMaths || key {
+				return i
+			} else if dollar >= 0 {
+				dollar = -1
+			} else if !defining {
+				dollar = i
+			}
+		case latex.Special:
+			if text == "&" && (short || inMaths) && len(begun) == 0 {
+				return i
+			}
+		case latex.Control:
+			switch {
+			case defining:
+				if _, first := s.indent(s.Tokens[i].From); first && s.Partner(g.open) < 0 && among(text, `\newcommand \renewcommand \def \newenvironment \newtheorem \usepackage \begin`) {
+					return i
+				}
+			case text == `\begin` && !key:
+				begun = append(begun, i)
+			case text == `\end` && len(begun) > 0:
+				begun = begun[:len(begun)-1]
+			case len(begun) > 0:
+			case among(text, `\begin \end \item \chapter \section \subsection`), inMaths && among(text, `\] \)`), key && text == `\\`:
+				return i
+			}
+		}
+	}
+	return last
+}
+
+// culprit finds the group that lost its brace. Each group around that one takes
+// its parent's brace, so the one left over is only the outermost.
+func (s *Source) culprit(outer int) group {
+	culprit := s.groupAt(outer)
+	for i, end := outer+1, s.limit(culprit); i < end; i++ {
+		if !s.is(i, latex.Open) || s.Partner(i) < 0 {
+			continue
+		}
+		if g := s.groupAt(i); s.limit(g) < s.Partner(i) || s.closedByAnother(g) {
+			culprit, end = g, s.Partner(i)
+		}
+	}
+	return culprit
+}
+
+// closedByAnother judges by the layout, and by what the group holds, that its
+// closing brace belongs to a group further out.
+func (s *Source) closedByAnother(g group) bool {
+	open, closing := s.Tokens[g.open].From, s.Tokens[s.Partner(g.open)].From
+	if g.takesKey() && !g.cites() && strings.ContainsAny(s.Src[open:closing], "\n") {
+		return true
+	}
+	theirs, first := s.indent(closing)
+	ours, _ := s.indent(open)
+	endsLine := s.trimEnd(s.LineSpan(s.Line(open)).To) == open+1
+	return first && (len(theirs) < len(ours) || !endsLine && g.staysInParagraph() && !g.isHeading() && g.owner != `\caption`)
+}
+
+func (d *Document) closeGroup(s *Source, g group) Advice {
+	from, limit := s.Tokens[g.open].To, len(s.Src)
+	if i := s.limit(g); i < len(s.Tokens) {
+		limit = s.Tokens[i].From
+	}
+	body := latex.Span{From: from, To: max(from, s.trimEnd(limit))}
+	at := -1
+	for _, find := range []func(*Source, group, latex.Span) int{d.endOfKey, endBeforeArgument, endOfLineCommand, d.endByPrecedent, endOfOnlyWord} {
+		if at < 0 {
+			at = find(s, g, body)
+		}
+	}
+	if at < 0 {
+		return Advice{Hint: fmt.Sprintf("Add } where the group should end, by line %d at the latest.", s.Line(body.To))}
+	}
+	return Advice{Hint: fmt.Sprintf("Add } after `%s`.", s.excerptBefore(at)), Edits: s.insert(at, "}")}
+}
+
+// excerptBefore gives the last word before an offset.
+func (s *Source) excerptBefore(at int) string {
+	const longest = 40
+	from := at
+	for from > 0 && at-from < longest && !isSpace(s.Src[from-1]) {
+		from--
+	}
+	return strings.ToValidUTF8(s.Src[from:at], "")
+}
+
+// endOfKey ends a group after the name that it holds.
+func (d *Document) endOfKey(s *Source, g group, body latex.Span) int {
+	if !g.takesKey() {
+		return -1
+	}
+	text := s.Text(body)
+	longest := func(at int, known func(string) bool) int {
+		for end := min(len(text), at+maxNameBytes); end > at; end-- {
+			if (end == len(text) || !isAlphanumeric(text[end])) && known(text[at:end]) {
+				return end
+			}
+		}
+		return -1
+	}
+	end := -1
+	switch names := d.knownNames(); {
+	case g.refers(), g.cites():
+		known := names.labels
+		if g.cites() {
+			known = d.citable()
+		}
+		for at := 0; ; {
+			next := longest(at, func(key string) bool { return known[key] > 0 })
+			if next < 0 {
+				break
+			}
+			end = next
+			rest, more := strings.CutPrefix(text[end:], ",")
+			if at = len(text) - len(strings.TrimLeft(rest, " \t\r\n")); !more {
+				break
+			}
+		}
+	case g.owner == `\begin`, g.owner == `\end`:
+		end = longest(0, d.isEnvironment)
+	case g.owner == `\label`:
+		end = longest(0, func(key string) bool { return names.references[key] > 0 })
+	}
+	if end < 0 && !g.refers() && !g.cites() {
+		// Any other name ends with its line, if nothing else is on that line.
+		line := s.trimEnd(min(body.To, s.LineSpan(s.Line(body.From)).To))
+		if name := s.Src[body.From:max(line, body.From)]; name != "" && !strings.HasSuffix(name, ",") &&
+			!strings.ContainsAny(strings.ReplaceAll(name, ", ", ","), " }") {
+			end = len(name)
+		}
+	}
+	if end < 0 {
+		return -1
+	}
+	return body.From + end
+}
+
+// endBeforeArgument ends the first group of a command that takes two before the
+// first group within it, if nothing owns that.
+func endBeforeArgument(s *Source, g group, body latex.Span) int {
+	if g.argument > 0 || !among(g.owner, `\frac \dfrac \tfrac \binom \newcommand \renewcommand \setlength \setcounter \newtheorem \SI \stackrel \overset \underset`) {
+		return -1
+	}
+	if strings.HasSuffix(g.owner, "command") && s.is(g.open+1, latex.Control) && (s.is(g.open+2, latex.Open) || s.is(g.open+2, latex.OpenBracket)) {
+		return s.Tokens[g.open+1].To
+	}
+	for i := g.open + 1; i < len(s.Tokens) && s.Tokens[i].From < body.To; i++ {
+		if !s.is(i, latex.Open) {
+			continue
+		}
+		// If a script or a command came first, the missing brace may be its own.
+		if s.groupAt(i).owner != "" {
+			return -1
+		}
+		return s.Tokens[i].From
+	}
+	return -1
+}
+
+// endOfLineCommand ends a heading, a caption or a definition where its line or
+// its last line does.
+func endOfLineCommand(s *Source, g group, body latex.Span) int {
+	_, first := s.indent(g.ownerAt)
+	defines := strings.HasSuffix(g.owner, "newcommand") && g.argument == 1
+	if !first || !g.isHeading() && !defines && !among(g.owner, `\caption \title \author \date`) {
+		return -1
+	}
+	line := s.Line(body.From)
+	if labels := s.Find(`\label`, body); len(labels) > 0 {
+		body.To = s.trimEnd(labels[0])
+	}
+	end := s.trimEnd(min(body.To, s.LineSpan(line).To))
+	next := strings.TrimSpace(s.Text(s.LineSpan(line + 1)))
+	switch text := s.Src[body.From:max(end, body.From)]; {
+	case text == "":
+		return -1
+	case strings.Contains(text, "{") && !s.sound(latex.Span{From: body.From, To: end}):
+		return -1
+	case g.owner == `\caption`:
+		return body.To
+	case strings.HasSuffix(g.owner, "paragraph") && (strings.Contains(text, ". ") || len(strings.Fields(text)) > 6):
+		// The paragraph's text may follow its heading on the same line.
+		return -1
+	case end == body.To, next == "", g.isHeading() && !('a' <= next[0] && next[0] <= 'z'), !defines && among(strings.Split(next, "{")[0], `\author \date \maketitle`):
+		return end
+	}
+	return -1
+}
+
+// sound reports whether a span holds no group that ends with it, whose brace
+// could then be the missing one's parent.
+func (s *Source) sound(span latex.Span) bool {
+	last := s.TokenAt(span.To - 1)
+	if !s.is(last, latex.Close) || s.Partner(last) < 0 {
+		return true
+	}
+	// With one word in it, the last group has no other place to end.
+	return !strings.ContainsAny(s.Src[s.Tokens[s.Partner(last)].From+1:span.To-1], " {")
+}
+
+// endByPrecedent ends a group as the same group is ended elsewhere in the
+// document, if all precedents that fit agree.
+func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
+	const maxPrecedentBytes = 120
+	if g.owner == "" {
+		return -1
+	}
+	inMaths := s.InMaths(body.From)
+	var ends, certain []int
+	depth := 0
+	for at := body.From + 1; at <= min(body.To, body.From+maxPrecedentBytes); at++ {
+		switch s.Src[at-1] {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+		if depth != 0 || isAlphanumeric(s.Src[at-1]) && isAlphanumeric(s.byteAt(at)) {
+			continue
+		}
+		whole := s.Src[g.ownerAt:at] + "}"
+		if d.count(whole) == 0 {
+			continue
+		}
+		ends = append(ends, at)
+		// The precedent is certain if what follows it is the same too.
+		context := at + 1
+		for context < len(s.Src) && context < at+12 && isSpace(s.Src[context-1]) {
+			for context++; isLetter(s.byteAt(context - 1)); context++ {
+			}
+		}
+		if d.count(whole+s.Src[at:min(context, len(s.Src))]) > 0 {
+			certain = append(certain, at)
+		}
+	}
+	switch {
+	case len(certain) == 1 && certain[0] == slices.Max(ends):
+		return certain[0]
+	case len(ends) == 1 && (inMaths && len(g.owner) > 1 || !isSpace(s.byteAt(ends[0])) && !inMaths):
+		return ends[0]
+	}
+	return -1
+}
+
+func (d *Document) count(text string) int {
+	n := 0
+	for _, s := range d.Sources() {
+		n += strings.Count(s.Src, text)
+	}
+	return n
+}
+
+// endOfOnlyWord ends a group that has one word to hold before it must end.
+func endOfOnlyWord(s *Source, g group, body latex.Span) int {
+	if g.owner == "" || s.is(s.TokenAt(body.To), latex.Close) {
+		return -1
+	}
+	word := s.Text(body)
+	if !s.InMaths(body.From) {
+		word = strings.TrimRight(word, ".,;:")
+	}
+	name := strings.TrimPrefix(word, `\`)
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && !isAlphanumeric(byte(r)) }) {
+		return -1
+	}
+	return body.From + len(word)
+}

@@ -1,0 +1,131 @@
+package advice
+
+import (
+	_ "embed"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:generate go run ./survey
+
+//go:embed catalog.txt
+var catalogText string
+
+//go:embed everyday.txt
+var everydayText string
+
+// The first byte of an item of the catalogue says what it is. A command's is
+// its backslash.
+const (
+	itemEnvironment = "{"
+	itemKey         = "/" // of TikZ or pgfplots, shapes and decorations too
+	itemOption      = "=" // a key of graphicx, geometry, hyperref and the like
+	itemArrow       = ">"
+	itemColor       = "#"
+)
+
+// provider is a package, class or library, with the names that it defines.
+type provider struct {
+	kind, name string
+	// loads names the other providers that it brings with it.
+	loads []string
+	// items has a tab before and after each item. Searching that text is quicker
+	// than building a table for the few look-ups that a build needs.
+	items string
+}
+
+var catalog = sync.OnceValue(func() []provider {
+	var all []provider
+	for line := range strings.Lines(catalogText) {
+		if fields := strings.SplitN(strings.TrimSuffix(line, "\n")+"\t", "\t", 4); line[0] != '#' {
+			all = append(all, provider{fields[0], fields[1], strings.Fields(fields[2]), "\t" + fields[3]})
+		}
+	}
+	return all
+})
+
+func (p provider) isPackage() bool { return p.kind == "package" || p.kind == "rare" }
+
+func (p provider) defines(item string) bool { return strings.Contains(p.items, "\t"+item+"\t") }
+
+// supplies reports whether loading p defines an item, itself or through another.
+func (p provider) supplies(item string) bool {
+	return p.defines(item) || slices.ContainsFunc(catalog(), func(other provider) bool {
+		return other.isPackage() && slices.Contains(p.loads, other.name) && other.defines(item)
+	})
+}
+
+// loaded returns the providers that the build loaded, the kernel first.
+func (d *Document) loaded() []provider {
+	files := map[string]bool{}
+	for _, path := range d.Loaded {
+		files[filepath.Base(path)] = true
+	}
+	var loaded []provider
+	for _, p := range catalog() {
+		file := map[string]string{
+			"package": p.name + ".sty", "rare": p.name + ".sty", "class": p.name + ".cls",
+			"tikz": "tikzlibrary" + p.name + ".code.tex", "pgfplots": "tikzlibrarypgfplots." + p.name + ".code.tex",
+		}[p.kind]
+		if p.kind == "kernel" || files[file] || p.kind == "tikz" && files["pgflibrary"+p.name+".code.tex"] && p.name == "arrows.meta" {
+			loaded = append(loaded, p)
+		}
+	}
+	return loaded
+}
+
+func (d *Document) isLoaded(name string) bool {
+	return slices.ContainsFunc(d.Loaded, func(path string) bool { return filepath.Base(path) == name+".sty" })
+}
+
+// available walks the loaded items of one kind, without their first byte.
+func (d *Document) available(kind string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, p := range d.loaded() {
+			for item := range strings.SplitSeq(p.items, "\t") {
+				if name, ok := strings.CutPrefix(item, kind); ok && !yield(name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// providersOf lists the providers that define an item and are not loaded, the
+// most usual first.
+func (d *Document) providersOf(item string) []provider {
+	loaded := d.loaded()
+	var found []provider
+	for _, p := range catalog() {
+		if p.defines(item) && !slices.ContainsFunc(loaded, func(l provider) bool { return l.kind == p.kind && l.name == p.name }) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// mode says where a command is at home.
+type mode int
+
+const (
+	unusual mode = iota
+	forText
+	forMaths
+	forBoth
+)
+
+var everyday = sync.OnceValue(func() map[string]mode {
+	modes := map[string]mode{}
+	for line := range strings.Lines(everydayText) {
+		words := strings.Fields(line)
+		if m := map[string]mode{"text": forText, "maths": forMaths, "both": forBoth}[words[0]]; m != unusual {
+			for _, name := range words[1:] {
+				modes[`\`+name] = m
+			}
+		}
+	}
+	return modes
+})

@@ -1,0 +1,271 @@
+package advice
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"galley/internal/diag"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+// Document is the sources of one build. It reads and scans them when first
+// needed, and is not safe for concurrent use.
+type Document struct {
+	Project *project.Project
+	// Root is the root file, and Dir the engine's working folder. Both are absolute.
+	Root, Dir string
+	// Files are the project's files that the build read, in order.
+	Files []string
+	// Loaded names every file that the engine opened, TeX's own included.
+	Loaded []string
+	// Read returns a file by its absolute path.
+	Read func(abs string) ([]byte, bool)
+	// Faults are all the diagnostics of the build.
+	Faults []diag.Diagnostic
+
+	scanned      map[string]*Source
+	sources      []*Source
+	bibs         []Bibliography
+	names        *names
+	surplus      map[string]int
+	projectFiles []string
+}
+
+// Source is one scanned file.
+type Source struct {
+	*latex.File
+	// Path is absolute.
+	Path string
+
+	maths      *maths
+	imbalances []Imbalance
+	balanced   bool // imbalances is known
+}
+
+// Source returns the file at an absolute path, or nil if it cannot be read.
+func (d *Document) Source(path string) *Source {
+	s, tried := d.scanned[path]
+	if tried {
+		return s
+	}
+	if data, ok := d.Read(path); ok {
+		s = &Source{File: latex.Parse(string(data)), Path: path}
+	}
+	if d.scanned == nil {
+		d.scanned = map[string]*Source{}
+	}
+	d.scanned[path] = s
+	return s
+}
+
+// IsTeX reports whether a file's name says that it holds TeX which people write.
+func IsTeX(path string) bool {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".tex", ".sty", ".cls", ".ltx", ".tikz", ".pgf", ".def", ".pdf_tex", ".inc", ".latex", "":
+		return true
+	}
+	return false
+}
+
+// Sources returns the document's TeX files: those that the build read, then
+// those that it would have read had it gone on.
+func (d *Document) Sources() []*Source {
+	if d.sources != nil {
+		return d.sources
+	}
+	d.sources = []*Source{}
+	seen := map[string]bool{}
+	add := func(path string) bool {
+		s := d.Source(path)
+		if s != nil && !seen[path] {
+			seen[path], d.sources = true, append(d.sources, s)
+		}
+		return s != nil
+	}
+	add(d.Root)
+	for _, path := range d.Files {
+		if IsTeX(path) {
+			add(path)
+		}
+	}
+	for i := 0; i < len(d.sources); i++ {
+		for _, input := range d.sources[i].Inputs() {
+			for _, name := range input.Candidates() {
+				if !filepath.IsAbs(name) && add(filepath.Join(d.Dir, name)) {
+					break
+				}
+			}
+		}
+	}
+	return d.sources
+}
+
+// Bibliography is one .bib file.
+type Bibliography struct {
+	Path    string
+	Text    string
+	Entries []latex.BibEntry
+}
+
+// Bibliographies returns the databases that the document reads or names.
+func (d *Document) Bibliographies() []Bibliography {
+	if d.bibs != nil {
+		return d.bibs
+	}
+	d.bibs = []Bibliography{}
+	paths := slices.Clone(d.Files)
+	for _, s := range d.Sources() {
+		for _, key := range s.Bibliographies() {
+			paths = append(paths, filepath.Join(d.Dir, strings.TrimSuffix(key.Name, ".bib")+".bib"))
+		}
+	}
+	for _, path := range paths {
+		if filepath.Ext(path) != ".bib" || slices.ContainsFunc(d.bibs, func(b Bibliography) bool { return b.Path == path }) {
+			continue
+		}
+		if data, ok := d.Read(path); ok {
+			text := string(data)
+			d.bibs = append(d.bibs, Bibliography{Path: path, Text: text, Entries: latex.BibEntries(text)})
+		}
+	}
+	return d.bibs
+}
+
+// Offset is the inverse of Position. Column 0 means the line's start.
+func (s *Source) Offset(line, column int) int {
+	span := s.LineSpan(line)
+	at := span.From
+	if at == 0 && strings.HasPrefix(s.Src, "\uFEFF") {
+		at = len("\uFEFF")
+	}
+	for ; column > 1 && at < span.To; column-- {
+		_, size := utf8.DecodeRuneInString(s.Src[at:])
+		at += size
+	}
+	return at
+}
+
+// Find returns the offsets in a span at which text stands whole: not as part of
+// a longer name, and not in a comment or in verbatim text.
+func (s *Source) Find(text string, in latex.Span) []int {
+	var found []int
+	for at := in.From; text != "" && at < in.To; at++ {
+		next := strings.Index(s.Src[at:in.To], text)
+		if next < 0 {
+			break
+		}
+		at += next
+		token := s.Tokens[s.TokenAt(at)]
+		before, after := s.byteAt(at-1), s.byteAt(at+len(text))
+		switch {
+		case token.Kind == latex.Comment, token.Kind == latex.Verbatim:
+		case text[0] == '\\' && (token.From != at || isLetter(text[len(text)-1]) && (isLetter(after) || after == '@')):
+		case text[0] != '\\' && token.Kind == latex.Control && text[0] < utf8.RuneSelf:
+		case isAlphanumeric(text[0]) && (isAlphanumeric(before) || isAlphanumeric(text[len(text)-1]) && isAlphanumeric(after)):
+		default:
+			found = append(found, at)
+		}
+	}
+	return found
+}
+
+// All is the span of the whole file.
+func (s *Source) All() latex.Span { return latex.Span{To: len(s.Src)} }
+
+// Paragraph returns the text between blank lines that holds an offset. A blank
+// line belongs to the paragraph before it.
+func (s *Source) Paragraph(at int) latex.Span {
+	span := s.All()
+	i := s.TokenAt(at)
+	for j := i - 1; j >= 0; j-- {
+		if s.Tokens[j].Kind == latex.Par {
+			span.From = s.Tokens[j].To
+			break
+		}
+	}
+	for _, token := range s.Tokens[i:] {
+		if token.Kind == latex.Par {
+			span.To = token.To
+			break
+		}
+	}
+	return span
+}
+
+func (s *Source) byteAt(at int) byte {
+	if at < 0 || at >= len(s.Src) {
+		return 0
+	}
+	return s.Src[at]
+}
+
+func (s *Source) is(i int, kind latex.Kind) bool {
+	return i >= 0 && i < len(s.Tokens) && s.Tokens[i].Kind == kind
+}
+
+// token returns the text of token i, or "" if there is none.
+func (s *Source) token(i int) string {
+	if i < 0 || i >= len(s.Tokens) {
+		return ""
+	}
+	return s.Text(s.Tokens[i].Span)
+}
+
+// trimEnd steps back from an offset over white space and comments.
+func (s *Source) trimEnd(at int) int {
+	i := s.TokenAt(at - 1)
+	for ; s.is(i, latex.Space) || s.is(i, latex.Par) || s.is(i, latex.Comment); i-- {
+		at = s.Tokens[i].From
+	}
+	return at
+}
+
+// indent returns the white space that begins the line of an offset, and whether
+// nothing else precedes that offset.
+func (s *Source) indent(at int) (indent string, first bool) {
+	span := s.LineSpan(s.Line(at))
+	line := s.Text(span)
+	indent = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	return indent, span.From+len(indent) == at
+}
+
+func (s *Source) inDefinition(at int) bool {
+	_, found := slices.BinarySearchFunc(s.Macros(), at, func(m latex.Macro, at int) int { return compareSpan(m.Span, at) })
+	return found
+}
+
+func compareSpan(span latex.Span, at int) int {
+	switch {
+	case span.To <= at:
+		return -1
+	case span.From > at:
+		return 1
+	}
+	return 0
+}
+
+func (s *Source) insert(at int, text string) []Edit {
+	return []Edit{{Path: s.Path, From: at, To: at, Insert: text}}
+}
+
+func (s *Source) replace(at int, old, text string) Edit {
+	return Edit{Path: s.Path, From: at, To: at + len(old), Insert: text}
+}
+
+func isLetter(c byte) bool       { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
+func isAlphanumeric(c byte) bool { return isLetter(c) || isDigit(c) }
+func isSpace(c byte) bool        { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
+
+// among reports whether word is one of a list's, which spaces separate.
+func among(word, list string) bool {
+	for candidate := range strings.FieldsSeq(list) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}

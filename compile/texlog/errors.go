@@ -1,0 +1,377 @@
+package texlog
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/internal/diag"
+	"galley/internal/latex"
+)
+
+// wake is a stretch of source in which TeX is still upset by an earlier error.
+type wake struct {
+	source *advice.Source
+	latex.Span
+	// total says that even undefined names and bare signs there follow from it,
+	// as they do in an environment that is not defined.
+	total bool
+}
+
+// namesSomething reports whether an error is about a name or a character. Such
+// an error stands on its own; the others may follow from any earlier fault.
+func namesSomething(code string) bool {
+	return !slices.Contains([]string{
+		advice.TeXError, advice.MathOutsideMath, advice.MisplacedTab, advice.RunawayArgument, advice.ExtraBrace,
+		advice.MismatchedEnvironment, advice.CapacityExceeded, advice.MissingSemicolon, advice.UnknownNode,
+	}, code)
+}
+
+func (r *report) addError(e *entry, d diag.Diagnostic) {
+	if strings.HasPrefix(e.text, "Emergency stop") {
+		r.addStop(e, d)
+		return
+	}
+	switch {
+	case d.Code == advice.RunawayArgument && strings.HasPrefix(e.text, "File ended"):
+		r.addRunaway(e, d)
+		return
+	case e.file != "" && r.generated(r.abs(e.file)):
+		r.addGenerated(e, d)
+		return
+	}
+	r.said[e.text] = true
+	var s *advice.Source
+	if r.own(e.file) && e.line > 0 {
+		s = r.doc.Source(r.abs(e.file))
+	}
+	if s == nil {
+		r.addForeign(e, d)
+		return
+	}
+	stop := stoppedAt(s, e)
+	switch printing := strings.Contains(s.Text(construct(stop)), `\printbibliography`) || strings.HasSuffix(strings.TrimSpace(s.Src[:max(s.LineSpan(e.line).From-1, 0)]), `\printbibliography`); {
+	case printing && r.addPrinted(e, d):
+		r.leaveWake(stop, stop)
+	case namesSomething(d.Code):
+		r.addNamed(e, d, stop)
+	default:
+		r.addUnnamed(e, d, stop)
+	}
+}
+
+// addStop words TeX's "Emergency stop", which follows most fatal errors.
+func (r *report) addStop(e *entry, d diag.Diagnostic) {
+	if r.errors > 0 && (r.derailed || !strings.Contains(e.help, `no legal \end`)) {
+		return
+	}
+	p := place{Source: r.doc.Source(r.Root)}
+	switch {
+	case p.Source == nil:
+	case e.line > 0 && r.own(e.file):
+		d.File, d.Line, p = r.Project.Rel(r.abs(e.file)), e.line, place{}
+		d.Message = "TeX stopped here, waiting for an answer from the terminal"
+	default:
+		d.Code, d.Message, d.Hint = advice.UnclosedEnvironment, `The document ends without \end{document}`, `Add \end{document} at the end.`
+		d.Subject, p.at = "document", max(len(strings.TrimRight(p.Src, " \t\r\n"))-1, 0)
+	}
+	r.addAt(d, p)
+}
+
+// addForeign places an error that arose in a package's file, or in none.
+func (r *report) addForeign(e *entry, d diag.Diagnostic) {
+	if r.errors > 0 && !namesSomething(d.Code) && e.line > 0 {
+		return
+	}
+	p := place{}
+	if r.own(e.file) {
+		d.File, d.Line = r.Project.Rel(r.abs(e.file)), e.line
+	} else if p = r.caller(e); e.file != "" && d.Code != advice.UnknownOption && d.Code != advice.WrongEngine {
+		d.Message += " (in " + filepath.Base(e.file) + ")"
+	}
+	// The writer may have given the name, as an option or an argument.
+	if name := between(e.text, "(file ", ")"); name != "" {
+		d.Subject = strings.TrimPrefix(name, "./")
+	}
+	if named := r.findSubject(d); named.Source != nil && (p.Source == nil || d.Code != advice.UndefinedCommand) {
+		p = named
+	}
+	r.addAt(d, p)
+}
+
+// spellings lists the ways in which a source may have written an error's subject.
+func spellings(d diag.Diagnostic) []string {
+	subject := d.Subject
+	switch d.Code {
+	case advice.UndefinedEnvironment:
+		return []string{`\begin{` + subject + `}`, subject}
+	case advice.MissingFile, advice.MissingPackage, advice.TeXError:
+		stem := strings.TrimSuffix(subject, filepath.Ext(subject))
+		return []string{subject, stem, filepath.Base(stem), strings.TrimPrefix(stem, "beamertheme")}
+	case advice.UnknownKey:
+		return []string{subject[strings.LastIndexByte(subject, '/')+1:]}
+	case advice.MissingLibrary:
+		return []string{subject, "($", "decorate", "on " + subject + " layer"}
+	}
+	return []string{subject}
+}
+
+// findSubject looks for an error's subject in all of the document, first where
+// it is a whole argument.
+func (r *report) findSubject(d diag.Diagnostic) place {
+	if d.Subject == "" {
+		return place{}
+	}
+	for _, text := range spellings(d) {
+		if p := r.anywhere("{" + text + "}"); p.Source != nil && text != "" && d.Code != advice.UndefinedCommand {
+			p.at++
+			return p
+		}
+		if p := r.anywhere(text); p.Source != nil {
+			return p
+		}
+	}
+	return place{}
+}
+
+func (r *report) inWake(p place, total bool) bool {
+	return slices.ContainsFunc(r.wakes, func(w wake) bool {
+		return w.source == p.Source && w.From <= p.at && p.at <= w.To && (w.total || !total)
+	})
+}
+
+// leaveWake marks the rest of the paragraph, and of the environments that TeX
+// was in the midst of, as upset by an error.
+func (r *report) leaveWake(from, stop place) {
+	w := wake{source: stop.Source, Span: stop.Paragraph(stop.at)}
+	if w.From = stop.at; from.Source == stop.Source {
+		w.From = min(w.From, from.at)
+	}
+	for _, env := range stop.Environments() {
+		if env.Contains(stop.at) && strings.Contains("tikzpicture tabular tabularx align* equation* axis", env.Name) {
+			w.To = max(w.To, env.To)
+		}
+	}
+	r.wakes = append(r.wakes, w)
+}
+
+// addNamed places an error at the name that it is about.
+func (r *report) addNamed(e *entry, d diag.Diagnostic, stop place) {
+	p := r.locateName(e, d, stop)
+	if r.inWake(p, true) || r.followsFromName(d, p) {
+		return
+	}
+	// A name that runs on to the next line has lost its brace, and the commands
+	// of an environment that was never begun are undefined.
+	for _, x := range r.doc.Imbalances(stop.Source) {
+		runsOn := x.Code == advice.UnclosedBrace && x.At < stop.at && stop.Line(x.At) == stop.Line(p.at) && strings.ContainsAny(d.Subject, " ")
+		unbegun := x.Code == advice.UnopenedEnvironment && x.Reach.From <= stop.at && stop.at <= x.At && !x.Mild && d.Code == advice.UndefinedCommand &&
+			!stop.takesName(p.at, x.Subject)
+		if runsOn || unbegun {
+			r.addImbalance(stop.Source, x)
+			return
+		}
+	}
+	if d.Code == advice.OptionClash {
+		p = r.lastLoad(d.Subject, stop)
+	}
+	r.addAt(d, p)
+	r.leaveWake(p, stop)
+	name := d.Subject
+	if d.Code == advice.UndefinedCommand && strings.HasPrefix(p.Src[p.at:], `\`) {
+		// A misspelt \begin or \end leaves its environment unpaired.
+		name = p.CommandAt(p.TokenAt(p.at)).Arg(0)
+	}
+	for _, x := range r.doc.Imbalances(stop.Source) {
+		if x.Subject == name && name != "" && x.Code != advice.UnclosedBrace || x.Code == advice.MismatchedEnvironment && stop.Line(x.Reach.From) == stop.Line(p.at) {
+			r.derailed = true
+			r.wakes = append(r.wakes, wake{source: stop.Source, Span: x.Reach})
+			r.wakes = append(r.wakes, wake{source: stop.Source, Span: latex.Span{From: p.at + 1, To: x.At}, total: true})
+		}
+	}
+	for _, env := range stop.Environments() {
+		if d.Code == advice.UndefinedEnvironment && env.Name == d.Subject && env.Closed && env.Contains(p.at) && p.Source == stop.Source {
+			r.wakes = append(r.wakes, wake{source: stop.Source, Span: latex.Span{From: env.Body.From, To: env.To}, total: true})
+		}
+	}
+}
+
+// takesName reports whether the command at an offset has name as its argument.
+func (p place) takesName(at int, name string) bool {
+	i := p.TokenAt(at)
+	return i < len(p.Tokens) && p.Tokens[i].Kind == latex.Control && p.CommandAt(i).Arg(0) == name
+}
+
+// followsFromName reports whether a name is undefined only because of an
+// earlier error: its \newcommand was misspelt, or a package is tripping over
+// its own parts.
+func (r *report) followsFromName(d diag.Diagnostic, p place) bool {
+	if d.Code != advice.UndefinedCommand || r.errors == 0 {
+		return false
+	}
+	if p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) {
+		return true
+	}
+	return slices.ContainsFunc(r.list, func(earlier diag.Diagnostic) bool {
+		return earlier.Code == advice.UndefinedCommand && len(earlier.Subject) > len(`\newcom`) && strings.Contains(earlier.Subject, "ne") &&
+			r.anywhere(earlier.Subject+"{"+d.Subject+"}").Source != nil
+	})
+}
+
+// lastLoad finds the \usepackage that TeX has just read. It looks ahead for a
+// date, so it blames the line after.
+func (r *report) lastLoad(name string, stop place) place {
+	for _, p := range slices.Backward(stop.Packages()) {
+		if p.From < stop.at && p.Name == name {
+			return place{stop.Source, p.From, true}
+		}
+	}
+	return stop
+}
+
+// addUnnamed places an error that says only how TeX was confused.
+func (r *report) addUnnamed(e *entry, d diag.Diagnostic, stop place) {
+	sign := r.misplacedSign(e, d, stop)
+	for _, x := range r.doc.Imbalances(stop.Source) {
+		covers := x.Reach.From <= stop.at && stop.at <= x.Reach.To
+		// A sign that is bare is so whatever else is wrong, unless that changes the mode.
+		if covers && (sign.Source == nil || !x.Mild && (x.Code != advice.UnclosedBrace && x.Code != advice.ExtraBrace || x.At < sign.at && r.errors > 0)) {
+			if !r.inWake(stop, false) {
+				r.addImbalance(stop.Source, x)
+			}
+			return
+		}
+	}
+	if sign.Source != nil {
+		if !r.inWake(sign, true) && (sign.Src[sign.at] != '_' && sign.Src[sign.at] != '^' || !r.afterUndefined(sign)) {
+			r.addAt(describeSign(d, sign), sign)
+			r.leaveWake(sign, stop)
+		}
+		return
+	}
+	if r.derailed || r.inWake(stop, false) {
+		return
+	}
+	if d.Code == advice.MismatchedEnvironment && r.addElsewhere(func(x advice.Imbalance) bool {
+		return x.Code == advice.UnclosedEnvironment && strings.Contains(e.text, `\begin{`+x.Subject+`}`)
+	}) {
+		return
+	}
+	p := r.locateConfusion(e, d, stop)
+	r.addAt(d, p)
+	r.leaveWake(p, stop)
+	if d.Code == advice.MismatchedEnvironment || d.Code == advice.RunawayArgument {
+		r.derailed = true
+	}
+}
+
+// afterUndefined reports whether a place is in the argument of a command that
+// was reported as undefined, and that would have known what to do with it.
+func (r *report) afterUndefined(p place) bool {
+	file, line := r.Project.Rel(p.Path), p.Line(p.at)
+	return slices.ContainsFunc(r.list, func(d diag.Diagnostic) bool {
+		if d.Code != advice.UndefinedCommand || d.File != file || d.Line != line {
+			return false
+		}
+		at := p.Offset(d.Line, d.Column)
+		return at < p.at && p.Tokens[p.TokenAt(at)].Kind == latex.Control && p.at < p.CommandAt(p.TokenAt(at)).End()
+	})
+}
+
+func describeSign(d diag.Diagnostic, sign place) diag.Diagnostic {
+	d.Subject = sign.Text(sign.Tokens[sign.TokenAt(sign.at)].Span)
+	switch d.Subject {
+	case "&":
+		d.Code, d.Message = advice.BareSpecial, "A bare & stands outside a table"
+	case "#":
+		d.Code, d.Message = advice.BareSpecial, "A bare # stands outside a definition"
+	case "_", "^":
+		d.Code, d.Message = advice.BareSpecial, "A bare "+d.Subject+" stands outside a formula"
+	default:
+		d.Code, d.Message = advice.MathOutsideMath, d.Subject+" stands outside a formula"
+	}
+	return d
+}
+
+func (r *report) addImbalance(s *advice.Source, x advice.Imbalance) {
+	r.addAt(diag.Diagnostic{Severity: diag.SeverityError, Code: x.Code, Message: x.Message, Subject: x.Subject}, place{s, x.At, true})
+	if x.Reach.To == len(s.Src) || x.Code == advice.ExtraBrace {
+		r.derailed = true
+	}
+	if !x.Mild && (x.Code == advice.UnopenedEnvironment || x.Code == advice.MismatchedEnvironment) {
+		r.wakes = append(r.wakes, wake{source: s, Span: latex.Span{From: x.Reach.From, To: x.At}, total: true})
+	}
+}
+
+// addElsewhere reports the last imbalance of a kind in the files read so far.
+func (r *report) addElsewhere(wanted func(advice.Imbalance) bool) bool {
+	for _, s := range slices.Backward(r.doc.Sources()) {
+		if filepath.Ext(s.Path) == ".sty" || filepath.Ext(s.Path) == ".cls" || s.Path != r.Root && !slices.Contains(r.Sources, s.Path) {
+			continue
+		}
+		if i := slices.IndexFunc(r.doc.Imbalances(s), wanted); i >= 0 {
+			r.addImbalance(s, r.doc.Imbalances(s)[i])
+			return true
+		}
+	}
+	return false
+}
+
+// addRunaway places an argument that ran to the end of a file. TeX reports it
+// once that file has closed: at the line that read the file, or at none.
+func (r *report) addRunaway(e *entry, d diag.Diagnostic) {
+	ended := e.closed
+	if ended != "" && r.generated(r.abs(ended)) {
+		stale := *e
+		stale.parents, stale.file = append(stale.parents, e.file), ended
+		stale.line = 0
+		r.addGenerated(&stale, d)
+		r.derailed = true
+		return
+	}
+	defer func() { r.derailed = true }()
+	s := r.doc.Source(r.Root)
+	if r.own(ended) {
+		s = r.doc.Source(r.abs(ended))
+	}
+	if s == nil {
+		r.add(d)
+		return
+	}
+	if frame, ok := unendedFrame(s); ok {
+		d.Code, d.Message = advice.RunawayArgument, "This fragile frame never ends"
+		d.Hint = `In a fragile frame, \end{frame} must stand alone on its line, with no comment after it.`
+		r.addAt(d, frame)
+		return
+	}
+	start := findSquashed(s, s.All(), strings.TrimSuffix(e.runaway, `\ETC.`))
+	runsAway := func(x advice.Imbalance) bool { return x.Reach.To == len(s.Src) && x.Code != advice.UnclosedMath }
+	if i := slices.IndexFunc(r.doc.Imbalances(s), runsAway); i >= 0 {
+		if x := r.doc.Imbalances(s)[i]; !r.inWake(place{s, x.At, true}, false) || x.Code == advice.UnclosedBrace {
+			r.addImbalance(s, x)
+		}
+		return
+	}
+	switch {
+	case r.derailed:
+	case start.To > 0:
+		r.addAt(d, place{s, start.From, true})
+	default:
+		d.File = r.Project.Rel(s.Path)
+		d.Line = s.LineCount()
+		r.add(d)
+	}
+}
+
+// unendedFrame finds a fragile frame whose end Beamer cannot see, because it
+// compares whole lines.
+func unendedFrame(s *advice.Source) (place, bool) {
+	for _, env := range s.Environments() {
+		if env.Name == "frame" && env.Closed && strings.Contains(env.Begin.Opt(0), "fragile") &&
+			strings.TrimSpace(s.Text(s.LineSpan(s.Line(env.Body.To)))) != `\end{frame}` {
+			return place{s, env.Body.To, true}, true
+		}
+	}
+	return place{}, false
+}

@@ -1,0 +1,250 @@
+package texlog
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/internal/diag"
+	"galley/internal/latex"
+)
+
+// addGenerated places an error that arose in a file which the build wrote. Its
+// cause is in the sources or the bibliography, or else the file is damaged.
+func (r *report) addGenerated(e *entry, d diag.Diagnostic) {
+	extension := filepath.Ext(e.file)
+	switch {
+	case extension == ".bbl" && r.addInBibliography(e, d):
+		return
+	case namesSomething(d.Code):
+		if p := r.findSubject(d); p.Source != nil {
+			r.addAt(d, p)
+			return
+		}
+	case extension == ".vrb" || extension == ".ind" || extension == ".gls" || extension == ".nls":
+		// These hold the writer's own text, and are made afresh from it.
+		if p := r.findCopied(e); p.Source != nil {
+			if signs := p.Misplaced(p.LineSpan(p.Line(p.at)), `_^&#`); len(signs) > 0 {
+				p.at = signs[0]
+				d = describeSign(d, p)
+			}
+			if !r.inWake(p, false) {
+				r.addAt(d, p)
+				r.leaveWake(p, p)
+			}
+			return
+		}
+	}
+	if len(r.stale) > 0 || r.derailed || r.errors > 0 && extension == ".vrb" {
+		return
+	}
+	d.Code, d.Message = advice.DamagedAux, d.Message+" (in the generated file "+filepath.Base(e.file)+")"
+	d.Hint = "Build with --clean. If the error stays, its cause is in a heading, a caption or a label."
+	before := len(r.list)
+	if r.addAt(d, r.caller(e)); len(r.list) > before {
+		r.stale[r.list[before]] = e.text
+	}
+}
+
+// findCopied finds the text of a generated line in the sources.
+func (r *report) findCopied(e *entry) place {
+	const quoted = 24
+	read := strings.TrimPrefix(strings.TrimSpace(e.source.read), `\item `)
+	unread, _, _ := strings.Cut(e.source.unread, ",")
+	for _, text := range []string{read + e.source.unread, read[max(len(read)-quoted, 0):] + unread} {
+		for _, s := range r.doc.Sources() {
+			if found := findSquashed(s, s.All(), text); found.To > 0 {
+				return place{s, found.From, false}
+			}
+		}
+	}
+	return place{}
+}
+
+// addInBibliography moves a message about the .bbl file to the entry of the
+// database that it was made from. It returns false if there is no such entry.
+func (r *report) addInBibliography(e *entry, d diag.Diagnostic) bool {
+	data, _ := r.Read(r.abs(e.file))
+	data = linesOf(data, 1, e.line)
+	key := ""
+	if at := max(bytes.LastIndex(data, []byte(`\bibitem`)), bytes.LastIndex(data, []byte(`\entry{`))); at >= 0 {
+		whole, _ := r.Read(r.abs(e.file))
+		const itemBytes = 2000 // natbib's optional argument lists all the authors
+		for c := range latex.Parse(string(whole[at:min(at+itemBytes, len(whole))])).Commands("bibitem", "entry") {
+			key = c.Arg(0)
+			break
+		}
+	}
+	bib, entry, ok := r.bibEntry(key)
+	if !ok {
+		if e.kind == kindBox {
+			r.addAt(d, r.caller(e))
+		}
+		return false
+	}
+	if e.kind == kindError {
+		// One entry's errors have one cause.
+		if r.repeats["entry "+key]++; r.repeats["entry "+key] > 1 {
+			return true
+		}
+		d = r.describeInEntry(e, d, bib, entry)
+	}
+	if d.File = r.Project.Rel(bib.Path); d.Line == 0 {
+		d.Line = entry.Line
+	}
+	r.add(d)
+	return true
+}
+
+// describeInEntry finds, in an entry's printed fields, the thing that TeX
+// could not set.
+func (r *report) describeInEntry(e *entry, d diag.Diagnostic, bib advice.Bibliography, entry latex.BibEntry) diag.Diagnostic {
+	culprit := d.Subject
+	if !namesSomething(d.Code) {
+		culprit = offendingSign(e, d)
+	}
+	n := entry.Line
+	for line := range strings.Lines(bib.Text[entry.From:entry.To]) {
+		field, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), "=")
+		at := indexUnescaped(line, culprit)
+		if n == entry.Line && strings.Contains(line, ",") && at < strings.IndexByte(line, ',') {
+			at = -1 // the key is not printed
+		}
+		if at >= 0 && !slices.Contains([]string{"url", "doi", "file", "abstract", "keywords", "biburl", "eprint"}, strings.TrimSpace(field)) {
+			d.Line = n
+			if !namesSomething(d.Code) {
+				d.Code, d.Subject = advice.BareSpecial, culprit
+				d.Message, d.Hint = "A bare "+culprit+" stands in the bibliography entry "+entry.Key, `Write \`+culprit+` for the sign itself.`
+			}
+			return d
+		}
+		n++
+	}
+	d.Message += " (in the bibliography entry " + entry.Key + ")"
+	return d
+}
+
+// offendingSign returns the special character that an error suggests, or "".
+func offendingSign(e *entry, d diag.Diagnostic) string {
+	switch {
+	case d.Code == advice.MisplacedTab:
+		return "&"
+	case d.Code == advice.MathOutsideMath:
+		return "_"
+	case strings.Contains(e.text, "parameter"):
+		return "#"
+	}
+	return ""
+}
+
+func indexUnescaped(line, text string) int {
+	for at := 0; text != ""; at++ {
+		next := strings.Index(line[at:], text)
+		if next < 0 {
+			break
+		}
+		if at += next; at == 0 || line[at-1] != '\\' && strings.Count(line[:at], "$")%2 == 0 || len(text) > 1 {
+			return at
+		}
+	}
+	return -1
+}
+
+// addPrinted handles an error at \printbibliography, where biblatex sets
+// entries that it read much earlier. It returns false if no cited entry explains it.
+func (r *report) addPrinted(e *entry, d diag.Diagnostic) bool {
+	bbl, _ := r.Read(strings.TrimSuffix(r.Root, filepath.Ext(r.Root)) + ".bbl")
+	found := false
+	for _, bib := range r.doc.Bibliographies() {
+		for _, entry := range bib.Entries {
+			if !bytes.Contains(bbl, []byte(`\entry{`+entry.Key+`}`)) {
+				continue
+			}
+			if described := r.describeInEntry(e, d, bib, entry); described.Line > 0 {
+				described.File, found = r.Project.Rel(bib.Path), true
+				r.add(described)
+			}
+		}
+	}
+	return found
+}
+
+func (r *report) bibEntry(key string) (advice.Bibliography, latex.BibEntry, bool) {
+	for _, bib := range r.doc.Bibliographies() {
+		for _, entry := range bib.Entries {
+			if key != "" && strings.EqualFold(entry.Key, key) {
+				return bib, entry, true
+			}
+		}
+	}
+	return advice.Bibliography{}, latex.BibEntry{}, false
+}
+
+// addToolEntry places a message from BibTeX, biber or makeindex.
+func (r *report) addToolEntry(e toolEntry) {
+	d := e.Diagnostic
+	switch {
+	case d.Code == advice.UndefinedCitation:
+		// TeX has said so already, at each place, unless the key is only in \nocite.
+		if !slices.ContainsFunc(r.list, func(other diag.Diagnostic) bool { return other.Code == d.Code && other.Subject == d.Subject }) {
+			r.addAt(d, r.findKey(d))
+		}
+	case d.Code == advice.MissingFile:
+		r.lacksDatabase = r.lacksDatabase || filepath.Ext(d.Subject) == ".bib"
+		r.addAt(d, r.findKey(d))
+	case d.Code == advice.IndexWarning:
+		r.add(r.placeIndexEntry(d))
+	case d.Subject != "":
+		// Without its database or style, BibTeX also finds none.
+		if !slices.ContainsFunc(r.list, func(other diag.Diagnostic) bool {
+			return other.Code == advice.MissingFile && filepath.Ext(other.Subject) == ".bst"
+		}) {
+			r.addAt(d, r.anywhere(d.Subject))
+		}
+	case d.File != "" && !r.generated(r.abs(d.File)):
+		name := d.File
+		d.File = r.Project.Rel(r.abs(name))
+		// A search path may have led to the file.
+		if i := slices.IndexFunc(r.doc.Bibliographies(), func(b advice.Bibliography) bool { return strings.HasSuffix(b.Path, "/"+filepath.Clean(name)) }); i >= 0 {
+			d.File = r.Project.Rel(r.doc.Bibliographies()[i].Path)
+		}
+		r.add(d)
+	default:
+		d.File, d.Line = "", 0
+		if bib, entry, ok := r.bibEntry(e.key); ok {
+			d.File, d.Line, d.Subject = r.Project.Rel(bib.Path), entry.Line, entry.Key
+		} else if r.lacksDatabase {
+			return
+		}
+		r.add(d)
+	}
+}
+
+// placeIndexEntry finds the \index command that made a line of the .idx file.
+func (r *report) placeIndexEntry(d diag.Diagnostic) diag.Diagnostic {
+	if !r.generated(r.abs(d.File)) {
+		d.File = r.Project.Rel(r.abs(d.File))
+		return d
+	}
+	data, _ := r.Read(r.abs(d.File))
+	line := string(linesOf(data, d.Line, d.Line))
+	d.File, d.Line = "", 0
+	term := line[strings.IndexByte(line, '{')+1 : max(strings.LastIndex(line, "}{"), strings.IndexByte(line, '{')+1)]
+	term = strings.NewReplacer("|hyperpage", "", "(hyperpage", "(", ")hyperpage", ")").Replace(term)
+	if d.Subject = term; term == "" {
+		return d
+	}
+	d.Message += " (" + term + ")"
+	for _, path := range r.doc.Files {
+		// Scanning a book for each of its index warnings would slow every build.
+		if data, _ := r.Read(path); advice.IsTeX(path) {
+			if at := bytes.Index(data, []byte("{"+term+"}")); at >= 0 {
+				d.File, d.Line = r.Project.Rel(path), bytes.Count(data[:at], []byte("\n"))+1
+				break
+			}
+		}
+	}
+	return d
+}

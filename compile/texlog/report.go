@@ -1,0 +1,246 @@
+package texlog
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/internal/diag"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+const (
+	// maxEntries bounds the messages that are studied. TeX itself stops at a
+	// hundred errors in one paragraph, but a loop can warn without end.
+	maxEntries = 20000
+	// maxHints bounds the costly part. Nobody reads further before building again.
+	maxHints = 200
+)
+
+// report gathers the diagnostics of one run.
+type report struct {
+	*Run
+	doc     *advice.Document
+	list    []diag.Diagnostic
+	seen    map[diag.Diagnostic]bool
+	entries int
+	errors  int
+	// repeats counts the times that TeX gave one message at one place.
+	repeats map[string]int
+	// wakes are the stretches of source in which errors follow from earlier ones.
+	wakes []wake
+	// derailed says that a fault has left TeX astray for the rest of the document.
+	derailed bool
+	// lacksDatabase says that a .bib file is missing, and all its entries with it.
+	lacksDatabase bool
+	// said holds TeX's own words for each error in a file of the project.
+	said map[string]bool
+	// stale are the errors in generated files, with TeX's words for them.
+	stale map[diag.Diagnostic]string
+}
+
+// place is an offset in a source. Without exact, only its line is known.
+type place struct {
+	*advice.Source
+	at    int
+	exact bool
+}
+
+func newReport(run *Run, opened []string) *report {
+	r := &report{Run: run, seen: map[diag.Diagnostic]bool{}, repeats: map[string]int{}, said: map[string]bool{}, stale: map[diag.Diagnostic]string{}}
+	r.doc = &advice.Document{Project: run.Project, Root: run.Root, Dir: run.Dir, Files: run.Sources, Loaded: opened, Read: run.Read}
+	if slices.ContainsFunc(run.Sources, r.generated) {
+		r.doc.Files = slices.DeleteFunc(slices.Clone(run.Sources), r.generated)
+	}
+	return r
+}
+
+func (r *report) generated(abs string) bool { return r.Generated != nil && r.Generated(abs) }
+
+// own reports whether a file that the log names is one that the writer edits.
+func (r *report) own(name string) bool {
+	abs := r.abs(name)
+	return name != "" && !r.generated(abs) && (project.Within(r.Project.Root, abs) || slices.Contains(r.Sources, abs))
+}
+
+func (r *report) add(d diag.Diagnostic) {
+	d.Message, d.Subject = strings.ToValidUTF8(d.Message, "\uFFFD"), strings.ToValidUTF8(d.Subject, "\uFFFD")
+	if d.File == "" {
+		d.File = r.Project.Rel(r.Root)
+	}
+	if !r.seen[d] {
+		r.seen[d], r.list = true, append(r.list, d)
+		if d.Severity == diag.SeverityError {
+			r.errors++
+		}
+	}
+}
+
+func (r *report) addAt(d diag.Diagnostic, p place) {
+	if p.Source != nil {
+		d.File = r.Project.Rel(p.Path)
+		if d.Line, d.Column = p.Position(p.at); !p.exact {
+			d.Column = 0
+		}
+	}
+	r.add(d)
+}
+
+func (r *report) addEntry(e *entry) {
+	d := classify(e)
+	if r.entries++; d.Code == noise || r.entries > maxEntries {
+		return
+	}
+	switch e.kind {
+	case kindError:
+		r.addError(e, d)
+	case kindBox:
+		r.addBox(e, d)
+	case kindGlyph:
+		r.addGlyph(e, d)
+	case kindWarning:
+		r.addWarning(e, d)
+	}
+}
+
+// nth picks among the places that a message may be about. TeX reports each in
+// turn, all at the end of the construct that holds them.
+func (r *report) nth(e *entry, d diag.Diagnostic, offsets []int) int {
+	key := fmt.Sprint(e.file, e.line, len(e.source.read), d.Message)
+	n := r.repeats[key]
+	r.repeats[key]++
+	return offsets[n%len(offsets)]
+}
+
+// anywhere returns the first place in the document at which a text stands.
+func (r *report) anywhere(text string) place {
+	for _, s := range r.doc.Sources() {
+		if found := s.Find(text, s.All()); len(found) > 0 {
+			return place{s, found[0], true}
+		}
+	}
+	return place{}
+}
+
+// caller returns the command by which the writer's own files led to the file
+// of an entry: a \usepackage, an \input, a \bibliography.
+func (r *report) caller(e *entry) place {
+	chain := append(slices.Clone(e.parents), e.file)
+	for i := len(chain) - 2; i >= 0; i-- {
+		if !r.own(chain[i]) {
+			continue
+		}
+		if s := r.doc.Source(r.abs(chain[i])); s != nil {
+			return loader(s, chain[i+1])
+		}
+	}
+	return place{}
+}
+
+// loader finds the command in a source that reads a file.
+func loader(s *advice.Source, file string) place {
+	extension := filepath.Ext(file)
+	stem := strings.TrimSuffix(filepath.Base(file), extension)
+	at := func(span latex.Span) place {
+		if found := s.Find(stem, span); len(found) > 0 {
+			return place{s, found[0], true}
+		}
+		return place{s, span.From, true}
+	}
+	if class, ok := s.Class(); ok && extension == ".cls" {
+		return at(class.Span)
+	}
+	for _, p := range s.Packages() {
+		if filepath.Base(p.Name) == stem && extension == ".sty" {
+			return at(p.Span)
+		}
+	}
+	for _, input := range s.Inputs() {
+		if strings.TrimSuffix(filepath.Base(input.Path), extension) == stem && extension != ".aux" {
+			return at(input.Span)
+		}
+	}
+	for _, library := range s.Libraries() {
+		if strings.HasSuffix(stem, library.Name+".code") {
+			return at(library.Span)
+		}
+	}
+	readers := map[string]string{
+		".bbl": "bibliography printbibliography", ".toc": "tableofcontents", ".lof": "listoffigures", ".lot": "listoftables",
+		".ind": "printindex", ".gls": "printglossary printglossaries", ".nls": "printnomenclature",
+	}[extension]
+	if strings.HasPrefix(stem, "beamer") {
+		readers = "usetheme usecolortheme usefonttheme"
+	}
+	if readers != "" {
+		for c := range s.Commands(strings.Fields(readers)...) {
+			return place{s, c.From, true}
+		}
+	}
+	// The rest are read as the document begins.
+	if document, ok := s.Document(); ok {
+		return place{s, document.From, false}
+	}
+	return place{}
+}
+
+// finish drops what a broken run makes untrue, and adds the hints.
+func (r *report) finish() []diag.Diagnostic {
+	r.markRefused()
+	if r.errors > 0 {
+		fatal := Fatal(r.Log)
+		r.list = slices.DeleteFunc(r.list, func(d diag.Diagnostic) bool {
+			switch d.Code {
+			case advice.UndefinedReference:
+				return r.doc.HasLabel(d.Subject)
+			case advice.UndefinedCitation:
+				return r.doc.HasEntry(d.Subject) || r.lacksDatabase
+			case advice.DamagedAux:
+				return r.said[r.stale[d]]
+			case advice.MissingGlyph:
+				return d.Subject == ""
+			case advice.UnclosedBrace:
+				return d.Severity != diag.SeverityError
+			}
+			return fatal && d.Code == advice.RerunNeeded
+		})
+	}
+	r.doc.Faults = r.list
+	for i := range r.list[:min(len(r.list), maxHints)] {
+		if d := &r.list[i]; d.Hint == "" && !slices.Contains([]string{advice.OverfullBox, advice.UnderfullBox, advice.TeXWarning, advice.FontSubstituted, advice.RerunNeeded}, d.Code) {
+			d.Hint = strings.ToValidUTF8(r.doc.Advise(*d).Hint, "\uFFFD")
+		}
+	}
+	return r.list
+}
+
+// markRefused rewords the errors behind which lies a read that the sandbox
+// refused. TeX sees only a file that is not there.
+func (r *report) markRefused() {
+	for _, path := range r.Refused {
+		stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		refused := diag.Diagnostic{
+			Severity: diag.SeverityError, Code: advice.ReadRefused, Subject: path,
+			Message: fmt.Sprintf("The document may not read %s, which is not part of the project", path),
+			Hint:    fmt.Sprintf("If you trust the document, pass --allow-read %s.", path),
+		}
+		explained := false
+		for i, d := range r.list {
+			missing := d.Code == advice.MissingFile || d.Code == advice.MissingPackage
+			base := filepath.Base(d.Subject)
+			if missing && (base == stem || strings.TrimSuffix(base, filepath.Ext(base)) == stem || base == filepath.Base(path)+".tex") ||
+				d.Code == advice.TeXError && strings.Contains(d.Message, filepath.Base(path)) {
+				refused.File, refused.Line, refused.Column = d.File, d.Line, d.Column
+				r.list[i], explained = refused, true
+			}
+		}
+		if !explained && !slices.ContainsFunc(r.list, func(d diag.Diagnostic) bool {
+			return d.Code == advice.ReadRefused && strings.HasPrefix(filepath.Base(d.Subject), stem)
+		}) {
+			r.addAt(refused, r.anywhere(stem))
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package texlog
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/internal/diag"
+	"galley/internal/latex"
+)
+
+func (r *report) addWarning(e *entry, d diag.Diagnostic) {
+	switch d.Code {
+	case advice.UndefinedReference, advice.UndefinedCitation, advice.MissingFile:
+		r.addKey(e, d)
+		return
+	case advice.DuplicateLabel:
+		r.addAt(d, r.secondLabel(d.Subject))
+		return
+	case advice.UnclosedBrace:
+		r.addOpenGroup(e, d)
+		return
+	case advice.UnicodeCharacter:
+		r.addTextInMaths(e, d)
+		return
+	case advice.RerunNeeded:
+		r.add(d)
+		return
+	}
+	switch root := (place{}); {
+	case r.own(e.file) && e.line > 0:
+		d.File, d.Line = r.Project.Rel(r.abs(e.file)), e.line
+		r.add(d)
+	case strings.HasPrefix(e.text, "Unused global option"):
+		r.addAt(d, r.anywhere(`\documentclass`))
+	case e.file != "" && !r.own(e.file):
+		r.addAt(d, r.caller(e))
+	default:
+		// With no line, the package's own \usepackage is where its options are.
+		if s := r.doc.Source(r.Root); s != nil && e.origin != "" {
+			for _, p := range s.Packages() {
+				if p.Name == e.origin {
+					root = place{s, p.From, false}
+				}
+			}
+		}
+		if e.file != "" {
+			d.File = r.Project.Rel(r.abs(e.file))
+		}
+		r.addAt(d, root)
+	}
+}
+
+// addKey places a warning at the label, key or file that it names.
+func (r *report) addKey(e *entry, d diag.Diagnostic) {
+	if r.own(e.file) && e.line > 0 {
+		if s := r.doc.Source(r.abs(e.file)); s != nil {
+			for _, text := range spellings(d) {
+				stop := place{s, s.LineSpan(e.line).To, false}
+				found := s.Find(text, s.LineSpan(e.line))
+				if len(found) == 0 {
+					found = s.Find(text, latex.Span{From: min(construct(stop).From, s.Paragraph(stop.at).From), To: stop.at})
+				}
+				if found = arguments(s, found, text); len(found) > 0 {
+					r.addAt(d, place{s, r.nth(e, d, found), true})
+					return
+				}
+			}
+		}
+	}
+	p := r.findKey(d)
+	if p.Source == nil && r.own(e.file) {
+		d.File, d.Line = r.Project.Rel(r.abs(e.file)), e.line
+	} else if p.Source == nil {
+		p = r.caller(e)
+	}
+	r.addAt(d, p)
+}
+
+// arguments keeps the offsets at which text is an argument or one of a list,
+// not a word of a sentence.
+func arguments(s *advice.Source, offsets []int, text string) []int {
+	var kept []int
+	for _, at := range offsets {
+		before, after := strings.TrimRight(s.Src[:at], " \t\r\n"), strings.TrimLeft(s.Src[at+len(text):], " \t\r\n")
+		if before != "" && after != "" && strings.IndexByte("{[,%", before[len(before)-1]) >= 0 && strings.IndexByte("}],%", after[0]) >= 0 {
+			kept = append(kept, at)
+		}
+	}
+	return kept
+}
+
+func (r *report) findKey(d diag.Diagnostic) place {
+	for _, text := range spellings(d) {
+		for _, s := range r.doc.Sources() {
+			if found := arguments(s, s.Find(text, s.All()), text); len(found) > 0 {
+				return place{s, found[0], true}
+			}
+		}
+	}
+	return place{}
+}
+
+func (r *report) secondLabel(name string) place {
+	var last place
+	for _, s := range r.doc.Sources() {
+		for _, label := range s.Labels() {
+			if label.Name != name {
+				continue
+			}
+			if last.Source != nil {
+				return place{s, label.From, true}
+			}
+			last = place{s, label.From, true}
+		}
+	}
+	return last
+}
+
+// addOpenGroup places a group that was still open at the end. TeX gives the
+// line at which it began, but not the file.
+func (r *report) addOpenGroup(e *entry, d diag.Diagnostic) {
+	for _, s := range r.doc.Sources() {
+		for _, x := range r.doc.Imbalances(s) {
+			if x.Code == advice.UnclosedBrace && s.Line(x.Reach.From) <= e.line && e.line <= s.Line(s.Paragraph(x.At).To) {
+				d.Message, d.Subject = x.Message, x.Subject
+				r.addAt(d, place{s, x.At, true})
+				return
+			}
+		}
+	}
+	r.add(d)
+}
+
+// addTextInMaths places LaTeX's complaint of a text symbol in a formula, which
+// the writer typed as a Unicode character.
+func (r *report) addTextInMaths(e *entry, d diag.Diagnostic) {
+	d.Code = advice.TeXWarning
+	var s *advice.Source
+	if r.own(e.file) {
+		s = r.doc.Source(r.abs(e.file))
+	}
+	if s == nil {
+		r.addAt(d, r.caller(e))
+		return
+	}
+	stop := place{s, s.LineSpan(e.line).To, false}
+	span := construct(stop)
+	for at, char := range s.Text(span) {
+		if char >= 0x80 && s.InMaths(span.From+at) {
+			d.Code, d.Subject = advice.UnicodeCharacter, string(char)
+			d.Message = "The character " + d.Subject + " is set up for text, not for formulas"
+			stop = place{s, span.From + at, true}
+			break
+		}
+	}
+	r.addAt(d, stop)
+}
+
+// addGlyph places a character that a font lacks. TeX gives no line at all.
+func (r *report) addGlyph(e *entry, d diag.Diagnostic) {
+	if r.repeats[d.Message+e.file]++; r.repeats[d.Message+e.file] > 1 {
+		return
+	}
+	if r.own(e.file) {
+		d.File = r.Project.Rel(r.abs(e.file))
+		if s := r.doc.Source(r.abs(e.file)); s != nil && len(d.Subject) > 1 {
+			if found := s.Find(d.Subject, s.All()); len(found) > 0 {
+				r.addAt(d, place{s, found[0], true})
+				return
+			}
+		}
+	}
+	if len(d.Subject) > 1 {
+		r.addAt(d, r.anywhere(d.Subject))
+	} else {
+		r.add(d)
+	}
+}
+
+// addBox places a box at the line where its paragraph begins. That line is in
+// another file if the paragraph ran past the start or the end of one. Clean
+// builds have such warnings by the hundred, so this scans no source.
+func (r *report) addBox(e *entry, d diag.Diagnostic) {
+	file := e.file
+	switch {
+	case r.generated(r.abs(file)) && filepath.Ext(file) == ".bbl":
+		r.addInBibliography(e, d)
+		return
+	case !r.own(file):
+		r.addAt(d, r.caller(e))
+		return
+	case e.lastLine > 0 && r.own(e.closed) && r.beganIn(e.closed, e):
+		file = e.closed
+	case e.line > e.lastLine && e.lastLine > 0 && len(e.parents) > 0 && r.own(e.parents[len(e.parents)-1]):
+		file = e.parents[len(e.parents)-1]
+	}
+	d.File, d.Line = r.Project.Rel(r.abs(file)), e.line
+	r.add(d)
+}
+
+// beganIn reports whether a box's paragraph began in a file that has closed.
+func (r *report) beganIn(closed string, e *entry) bool {
+	current, _ := r.Read(r.abs(e.file))
+	span := linesOf(current, e.line, e.lastLine-1)
+	stem := strings.TrimSuffix(filepath.Base(closed), filepath.Ext(closed))
+	if e.line <= e.lastLine && !hasBlankLine(span) && !bytes.Contains(span, []byte(`\documentclass`)) && !bytes.Contains(span, []byte(`\begin{document}`)) &&
+		!bytes.Contains(linesOf(current, e.line, e.line), []byte(stem+"}")) {
+		return false
+	}
+	earlier, _ := r.Read(r.abs(closed))
+	tail := linesOf(earlier, e.line, len(earlier))
+	return len(tail) > 0 && !hasBlankLine(tail)
+}
+
+// linesOf returns the lines first to last of a file.
+func linesOf(data []byte, first, last int) []byte {
+	n, from, to := 0, 0, 0
+	for line := range bytes.Lines(data) {
+		if n++; n > last {
+			break
+		}
+		if to += len(line); n < first {
+			from = to
+		}
+	}
+	return data[from:to]
+}
+
+func hasBlankLine(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			return true
+		}
+	}
+	return false
+}
