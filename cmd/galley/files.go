@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"galley/internal/diag"
 	"galley/internal/output"
+	"galley/internal/project"
 )
 
 // absolute makes a path from the command line absolute, with no links among its
@@ -41,7 +41,8 @@ func (a *app) shown(path string) string {
 		return path
 	}
 	rel, err := filepath.Rel(here, path)
-	if err != nil || strings.HasPrefix(rel, "../../") && len(path) < len(rel) {
+	nearby := a.project != nil && project.Within(a.project.Root, here) && project.Within(a.project.Root, path)
+	if err != nil || !filepath.IsLocal(rel) && !nearby {
 		return path
 	}
 	return rel

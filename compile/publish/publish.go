@@ -60,7 +60,8 @@ const keptOutlets = 8
 
 // outlet is the state of one target.
 type outlet struct {
-	dir string // its folder in the cache
+	key string
+	dir string // the document's folder in the cache
 
 	mu       sync.Mutex
 	lastTurn int
@@ -126,11 +127,12 @@ func (t *Target) settle() error {
 }
 
 func (p *Publisher) outletFor(t Target) (*outlet, int) {
-	dir := filepath.Join(p.dir, digest([]byte(strings.Join([]string{t.Root, t.PDF, t.AuxDir, t.Aside}, "\x00"))))
+	dir := filepath.Join(p.dir, digest([]byte(t.Root+"\x00"+t.Aside)))
+	key := strings.Join([]string{dir, t.PDF, t.AuxDir}, "\x00")
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	o := &outlet{dir: dir}
-	if i := slices.IndexFunc(p.recent, func(o *outlet) bool { return o.dir == dir }); i >= 0 {
+	o := &outlet{key: key, dir: dir}
+	if i := slices.IndexFunc(p.recent, func(o *outlet) bool { return o.key == key }); i >= 0 {
 		o = p.recent[i]
 		p.recent = slices.Delete(p.recent, i, i+1)
 	} else if len(p.recent) == keptOutlets {
