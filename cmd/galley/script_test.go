@@ -75,9 +75,12 @@ func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // fieldCommand is "field PATH REGEXP". It matches the whole of one field of the
-// JSON on standard output. A path is like "diagnostics.0.line", and "#" gives a
+// JSON on standard output. A path is like "diagnostics.0.line", and "length" gives a
 // list's length.
 func fieldCommand(ts *testscript.TestScript, negated bool, args []string) {
+	if len(args) != 2 {
+		ts.Fatalf("usage: field PATH REGEXP")
+	}
 	var value any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &value))
 	for step := range strings.SplitSeq(args[0], ".") {
@@ -88,7 +91,7 @@ func fieldCommand(ts *testscript.TestScript, negated bool, args []string) {
 			value = nil
 			if i, err := strconv.Atoi(step); err == nil && i < len(container) {
 				value = container[i]
-			} else if step == "#" {
+			} else if step == "#" || step == "length" {
 				value = len(container)
 			}
 		default:
