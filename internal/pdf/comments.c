@@ -1,17 +1,8 @@
 #include "comments.h"
 
-#include <setjmp.h>
-
 typedef struct { point ul, ur, ll, lr; } quad;
 
 // MuPDF's entry points. The first argument is nearly always the context.
-void *fz_new_context_imp(const void *, const void *, size_t, const char *);
-void fz_drop_context(void *), fz_ignore_error(void *);
-void fz_set_error_callback(void *, void *, void *), fz_set_warning_callback(void *, void *, void *);
-sigjmp_buf *fz_push_try(void *);
-int fz_do_try(void *), fz_do_catch(void *);
-const char *fz_caught_message(void *);
-
 void *fz_open_memory(void *, const unsigned char *, size_t), *pdf_open_document_with_stream(void *, void *);
 int fz_needs_password(void *, void *);
 void *pdf_lookup_page_obj(void *, void *, int), *pdf_load_page(void *, void *, int);
@@ -36,47 +27,31 @@ size_t fz_buffer_storage(void *, void *, unsigned char **);
 typedef void dropper(void *, void *);
 dropper fz_drop_stream, fz_drop_document, fz_drop_page, pdf_drop_annot, fz_drop_buffer, fz_drop_output;
 
-enum { store_bytes = 16 << 20, hidden_flag = 2 };
+enum { hidden_flag = 2 };
 
-static void *ctx, *stream, *document, *saved;
+#define ctx bridge_ctx
 
-#define TRY if (!sigsetjmp(*fz_push_try(ctx), 0) && fz_do_try(ctx))
-
-static const char *caught(void) {
-	if (!fz_do_catch(ctx))
-		return NULL;
-	const char *message = fz_caught_message(ctx);
-	fz_ignore_error(ctx);
-	return message;
-}
+static void *stream, *document, *saved;
 
 const char *comments_open(const unsigned char *data, size_t size) {
-	ctx = fz_new_context_imp(NULL, NULL, store_bytes, BRIDGE_MUPDF_VERSION);
-	if (!ctx)
-		return "cannot allocate a context";
-	fz_set_error_callback(ctx, NULL, NULL);
-	fz_set_warning_callback(ctx, NULL, NULL);
 	TRY {
 		stream = fz_open_memory(ctx, data, size);
 		document = pdf_open_document_with_stream(ctx, stream);
 		fz_needs_password(ctx, document); // unlocks a file whose password is empty
 	}
-	return caught();
+	return bridge_caught();
 }
 
 void comments_close(void) {
-	if (ctx) {
-		fz_drop_buffer(ctx, saved);
-		fz_drop_document(ctx, document);
-		fz_drop_stream(ctx, stream);
-		fz_drop_context(ctx);
-	}
-	ctx = stream = document = saved = NULL;
+	fz_drop_buffer(ctx, saved);
+	fz_drop_document(ctx, document);
+	fz_drop_stream(ctx, stream);
+	stream = document = saved = NULL;
 }
 
 const char *comments_count(int page, int *count) {
 	TRY { *count = pdf_array_len(ctx, pdf_dict_gets(ctx, pdf_lookup_page_obj(ctx, document, page), "Annots")); }
-	return caught();
+	return bridge_caught();
 }
 
 static const char *text_of(void *entry, const char *key) { return pdf_to_text_string(ctx, pdf_dict_gets(ctx, entry, key)); }
@@ -105,7 +80,7 @@ const char *comments_read(int number, int index, comment *out, rect *quads, int 
 		for (int n = pdf_array_len(ctx, points) / 8; out->quad_count < n && out->quad_count < room; out->quad_count++)
 			quads[out->quad_count] = fz_transform_rect(fz_rect_from_quad(pdf_to_quad(ctx, points, 8 * out->quad_count)), place);
 	}
-	return caught();
+	return bridge_caught();
 }
 
 const char *comments_add_highlight(int number, const rect *boxes, int count, const char *text, const char *author, const char *name) {
@@ -122,7 +97,7 @@ const char *comments_add_highlight(int number, const rect *boxes, int count, con
 		pdf_dict_puts_drop(ctx, pdf_annot_obj(ctx, highlight), "NM", pdf_new_text_string(ctx, name));
 		pdf_update_annot(ctx, highlight); // gives it an appearance, which some viewers need
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	pdf_drop_annot(ctx, highlight);
 	fz_drop_page(ctx, page);
 	return failure;
@@ -139,7 +114,7 @@ const char *comments_save(unsigned char **data, size_t *size) {
 		fz_close_output(ctx, output);
 		*size = fz_buffer_storage(ctx, saved, data);
 	}
-	const char *failure = caught();
+	const char *failure = bridge_caught();
 	fz_drop_output(ctx, output);
 	return failure;
 }
