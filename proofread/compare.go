@@ -1,0 +1,181 @@
+package proofread
+
+import (
+	"slices"
+	"strings"
+
+	"galley/internal/latex"
+)
+
+const (
+	// searchEffort bounds the steps, for each token, spent on finding the old
+	// protected regions in a revision. Real text takes less than two.
+	searchEffort = 16
+	// maxCitationTokens bounds a citation that is new in the revision.
+	maxCitationTokens = 128
+)
+
+// vocabulary gives ids to tokens, and to the runs of tokens that make up the
+// protected regions of the old text. The runs form a trie.
+type vocabulary struct {
+	words map[string]rune
+	// longer maps a run and the next token to the longer run.
+	longer map[[2]rune]rune
+	// regions holds the runs that are a whole region.
+	regions map[rune]latex.Class
+	count   rune
+}
+
+func (v *vocabulary) fresh() rune {
+	v.count++
+	return v.count
+}
+
+func (v *vocabulary) identify(text string, tokens []token) []token {
+	for i, t := range tokens {
+		source := text[t.from:t.to]
+		if t.kind == paragraphBreak {
+			source = "\n\n"
+		}
+		id, known := v.words[source]
+		if !known {
+			id = v.fresh()
+			v.words[source] = id
+		}
+		tokens[i].id = id
+	}
+	return tokens
+}
+
+// join makes one token of several.
+func join(parts []token, id rune) token {
+	t := token{from: parts[0].from, to: parts[len(parts)-1].to, id: id, kind: markup, spaced: parts[0].spaced}
+	if len(parts) > 1 {
+		t.parts = parts
+	}
+	return t
+}
+
+// compare cuts a passage and its revision into tokens. Each protected region is
+// one token, in the passage and wherever the revision repeats it. The revision
+// is never classed on its own: one stray $ would turn the rest of it inside out.
+func (m *manuscript) compare(passage latex.Span, revised string) *comparison {
+	v := &vocabulary{words: map[string]rune{}, longer: map[[2]rune]rune{}, regions: map[rune]latex.Class{}}
+	c := &comparison{manuscript: m, revised: revised}
+	c.old = withEdges(m.joinRegions(v, v.identify(m.text, m.lex(m.text, passage))), passage.To)
+	c.new = withEdges(c.findRegions(v, v.identify(revised, m.lex(revised, latex.Span{To: len(revised)}))), 0)
+	markSentences(m.text, c.old)
+	markSentences(revised, c.new)
+	return c
+}
+
+// withEdges adds the edges, which leave the space around a passage out of it.
+func withEdges(tokens []token, empty int) []token {
+	start, end := empty, empty
+	if len(tokens) > 0 {
+		start, end = tokens[0].from, tokens[len(tokens)-1].to
+	}
+	return slices.Concat([]token{{from: start, to: start, kind: edge}}, tokens, []token{{from: end, to: end, kind: edge}})
+}
+
+func (m *manuscript) joinRegions(v *vocabulary, parts []token) []token {
+	tokens := make([]token, 0, len(parts))
+	if len(parts) == 0 {
+		return nil
+	}
+	at := m.regionAt(parts[0].from)
+	for i := 0; i < len(parts); {
+		t := parts[i]
+		for m.regions[at].To <= t.from || m.regions[at].Class == latex.Prose && m.regions[at].To < t.to {
+			at++
+		}
+		region := &m.regions[at]
+		if region.Class == latex.Prose || t.kind == paragraphBreak {
+			tokens = append(tokens, t)
+			i++
+			continue
+		}
+		id, end := t.id, i+1
+		for next := end; next < len(parts) && parts[next].from < region.To; next++ {
+			if parts[next].kind != paragraphBreak {
+				step := [2]rune{id, parts[next].id}
+				if v.longer[step] == 0 {
+					v.longer[step] = v.fresh()
+				}
+				id, end = v.longer[step], next+1
+			}
+		}
+		v.regions[id] = region.Class
+		t = join(parts[i:end], id)
+		t.region = region
+		tokens = append(tokens, t)
+		i = end
+	}
+	return tokens
+}
+
+// findRegions joins the runs of a revision's tokens that repeat an old region.
+func (c *comparison) findRegions(v *vocabulary, parts []token) []token {
+	tokens := make([]token, 0, len(parts))
+	effort := searchEffort * len(parts)
+	comments := 0
+	for _, t := range c.old {
+		if t.region != nil && t.region.Class == latex.Remark {
+			comments++
+		}
+	}
+	for i := 0; i < len(parts); {
+		id, end := rune(0), i
+		for run, next := parts[i].id, i+1; run != 0; next++ {
+			if class, ok := v.regions[run]; ok && parts[next-1].kind != paragraphBreak &&
+				(class != latex.Remark || c.revised[parts[i].from] != '%' || c.endsLine(parts, next)) {
+				id, end = run, next
+			}
+			if effort--; next == len(parts) || effort < 0 {
+				break
+			}
+			if parts[next].kind != paragraphBreak {
+				run = v.longer[[2]rune{run, parts[next].id}]
+			}
+		}
+		if id == 0 {
+			if end = c.newRegionEnd(parts, i, comments > 0); end > i+1 {
+				id = v.fresh()
+			}
+		}
+		if id == 0 {
+			tokens = append(tokens, parts[i])
+		} else {
+			tokens = append(tokens, join(parts[i:end], id))
+		}
+		i = end
+	}
+	return tokens
+}
+
+// endsLine reports whether a line of the revision ends before parts[i].
+func (c *comparison) endsLine(parts []token, i int) bool {
+	return i == len(parts) || parts[i].kind == paragraphBreak || hasLineEnd(c.revised[parts[i-1].to:parts[i].from])
+}
+
+// newRegionEnd keeps two things in one piece although the old text lacks them.
+// The words of a changed comment must not be matched with prose, which they
+// often repeat, nor the braces of a new citation with other braces.
+func (c *comparison) newRegionEnd(parts []token, first int, hadComments bool) int {
+	source := c.revised[parts[first].from:parts[first].to]
+	end := first + 1
+	switch {
+	case c.options.Markdown || parts[first].kind != markup:
+	case source == "%" && hadComments && (first == 0 || !isDigit(lastRune(c.revised[:parts[first].from]))):
+		for !c.endsLine(parts, end) {
+			end++
+		}
+	case strings.Contains(source, "cite") && c.options.Citable != nil:
+		for i := end; i < min(first+maxCitationTokens, len(parts)); i++ {
+			if c.revised[parts[i].from] == '}' {
+				return i + 1
+			}
+		}
+	}
+	return end
+}

@@ -1,0 +1,177 @@
+package proofread
+
+import (
+	"path/filepath"
+	"strings"
+
+	"galley/compile/document"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+// maxFiles bounds the files of one document. A large book has about a hundred.
+const maxFiles = 2000
+
+// Learn reads the macros of the document to which a file belongs. For a file
+// that belongs to none, it reads what the file itself loads.
+func Learn(p *project.Project, file string) *latex.Definitions {
+	return survey(p, p.Abs(file)).definitions
+}
+
+// sources are the files of a document, as far as can be told without TeX.
+type sources struct {
+	project *project.Project
+	// dirs are the folders in which TeX looks for a file.
+	dirs        []string
+	files       map[string]*sourceFile
+	order       []*latex.File
+	definitions *latex.Definitions
+}
+
+type sourceFile struct {
+	*history.Source
+	path string
+	// inputs are the files that it reads, and unread the ones it names that could not be.
+	inputs []input
+	unread []diag.Diagnostic
+	// begins is where it has \begin{document}, or -1.
+	begins int
+}
+
+type input struct {
+	at   int
+	file *sourceFile
+}
+
+func survey(p *project.Project, file string) *sources {
+	s := &sources{project: p, files: map[string]*sourceFile{}, dirs: []string{filepath.Dir(file)}}
+	for _, root := range rootsOf(p, file) {
+		s.dirs = append([]string{filepath.Dir(root.Root)}, append(root.TeXInputs, s.dirs...)...)
+		// A root that cannot be read only leaves its macros unknown, and so protected.
+		_, _ = s.read(root.Root, filepath.Dir(root.Root))
+	}
+	_, _ = s.read(file, s.dirs[0])
+	s.definitions = latex.Learn(s.order...)
+	return s
+}
+
+// rootsOf returns the document of a file. Where several share it, as editions
+// of a book do, any of them has the macros that it needs.
+func rootsOf(p *project.Project, file string) []document.Document {
+	doc, err := document.Find(p, file, "")
+	if diag.Is(err, document.CodeAmbiguousRoot) {
+		if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
+			doc, err = document.Find(p, roots[0], "")
+		}
+	}
+	if err != nil {
+		return nil
+	}
+	return []document.Document{doc}
+}
+
+// read reads a file and all that it loads. base is the folder of the last \import.
+func (s *sources) read(path, base string) (*sourceFile, error) {
+	resolved, _ := s.project.Readable(path)
+	if file, seen := s.files[resolved]; seen {
+		return file, nil
+	}
+	if len(s.files) == maxFiles {
+		return nil, diag.Errorf(diag.CodeTooLarge, "the document is over the limit of %d files", maxFiles)
+	}
+	source, err := history.Read(s.project, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSize(len(source.Text)); err != nil {
+		return nil, err
+	}
+	parsed := latex.Parse(source.Text)
+	file := &sourceFile{Source: source, path: resolved, begins: -1}
+	s.files[resolved] = file
+	s.order = append(s.order, parsed)
+	if env, ok := parsed.Document(); ok {
+		file.begins = env.From
+	}
+	var styles []string
+	if class, ok := parsed.Class(); ok {
+		styles = append(styles, class.Name+".cls")
+	}
+	for _, pkg := range parsed.Packages() {
+		styles = append(styles, pkg.Name+".sty")
+	}
+	for _, style := range styles {
+		// Most are TeX Live's, and are not found here.
+		_, _ = s.find([]string{style}, base, base)
+	}
+	for _, in := range parsed.Inputs() {
+		inner := base
+		if in.Dir != "" && strings.HasPrefix(in.Command, "sub") {
+			inner = filepath.Join(base, in.Dir)
+		} else if in.Dir != "" {
+			inner = filepath.Join(s.dirs[0], in.Dir)
+		} else if strings.HasPrefix(in.Command, "subfile") {
+			inner = filepath.Join(base, filepath.Dir(in.Path))
+		}
+		child, err := s.find(in.Candidates(), base, inner)
+		if err == nil {
+			file.inputs = append(file.inputs, input{in.From, child})
+		} else if in.From > file.begins && in.Command != "InputIfFileExists" {
+			file.unread = append(file.unread, diag.Diagnostic{
+				Severity: diag.SeverityWarning, Code: codeNotRead, File: source.Path, Line: parsed.Line(in.From), Subject: in.Path,
+				Message: in.Path + " was not proofread: " + diag.From(err).Message,
+			})
+		}
+	}
+	return file, nil
+}
+
+// find reads the first of names that exists in base or in the document's folders.
+func (s *sources) find(names []string, base, inner string) (*sourceFile, error) {
+	var first error
+	for _, dir := range append([]string{base}, s.dirs...) {
+		for _, name := range names {
+			if !filepath.IsAbs(name) {
+				name = filepath.Join(dir, name)
+			}
+			file, err := s.read(name, inner)
+			if err == nil {
+				return file, nil
+			}
+			if first == nil || diag.Is(first, diag.CodeNotFound) && !diag.Is(err, diag.CodeNotFound) {
+				first = err
+			}
+		}
+	}
+	return nil, first
+}
+
+// manuscripts returns file and, if it is a root, every file that its body reads.
+func (s *sources) manuscripts(file *sourceFile) []*sourceFile {
+	var list []*sourceFile
+	seen := map[*sourceFile]bool{}
+	inBody := false
+	var visit func(f *sourceFile)
+	visit = func(f *sourceFile) {
+		if seen[f] {
+			return
+		}
+		seen[f] = true
+		if inBody || f.begins >= 0 {
+			list = append(list, f)
+		}
+		for _, in := range f.inputs {
+			inBody = inBody || f.begins >= 0 && in.at > f.begins
+			visit(in.file)
+		}
+		inBody = inBody || f.begins >= 0
+	}
+	if visit(file); !inBody {
+		return []*sourceFile{file}
+	}
+	return list
+}
+
+const codeNotRead = "not_proofread"

@@ -1,0 +1,143 @@
+package proofread
+
+import "slices"
+
+// linkRewrites links the pieces of a rewritten phrase or sentence. There the
+// few words that alignment keeps are kept by chance.
+func (c *comparison) linkRewrites(changes []change, g *groups) {
+	words := map[int32]int{}
+	for _, t := range c.old {
+		if t.kind == word || t.kind == markup && !t.isStructure() {
+			words[t.sentence]++
+		}
+	}
+	rewritten, first := map[int32]int{}, map[int32]int{}
+	weights := make([]int, len(changes))
+	for i, ch := range changes {
+		weights[i] = c.rewrittenWords(ch)
+		rewritten[ch.sentences[0]] += weights[i]
+		if ch.sentences[1] != ch.sentences[0] {
+			rewritten[ch.sentences[1]] += weights[i]
+		}
+	}
+	lastOfOrigin := map[int]int{}
+	for i, ch := range changes {
+		if previous, ok := lastOfOrigin[ch.origin]; ok && ch.origin != 0 {
+			g.link(previous, i, false)
+		}
+		lastOfOrigin[ch.origin] = i
+		if weights[i] == 0 {
+			continue
+		}
+		for _, s := range ch.sentences {
+			if j, ok := first[s]; !ok {
+				first[s] = i
+			} else if rewritten[s] > 3 && 2*rewritten[s] > words[s] {
+				g.link(j, i, true)
+			}
+		}
+		if i > 0 && weights[i-1] > 0 && weights[i-1]+weights[i] > 2 && ch.a0 == changes[i-1].a1+1 &&
+			sameSentence(ch, changes[i-1]) && c.old[ch.a0-1].isProse() && !isWeighty(c.oldText(ch.a0-1)) {
+			g.link(i-1, i, true)
+		}
+	}
+}
+
+// rewrittenWords counts the words of prose that a change replaces by others.
+func (c *comparison) rewrittenWords(ch change) int {
+	count := func(tokens []token) (n int) {
+		for _, t := range tokens {
+			if t.kind == word {
+				n++
+			}
+		}
+		return n
+	}
+	if ch.likeness != unlike {
+		return 0
+	}
+	// The words of a new formula or command are not prose.
+	if slices.ContainsFunc(c.new[ch.b0:ch.b1], notProse) || slices.ContainsFunc(c.old[ch.a0:ch.a1], notProse) {
+		return count(c.old[ch.a0:ch.a1])
+	}
+	return max(count(c.old[ch.a0:ch.a1]), count(c.new[ch.b0:ch.b1]))
+}
+
+// The delimiters that come in pairs.
+const (
+	braces = iota
+	brackets
+	parentheses
+	quotes
+	environments
+	formulas
+	// toggles are opened and closed by the same sign.
+	toggles
+	delimiterKinds
+)
+
+// delimiter returns the pair that a token belongs to, and 1 if it opens it, -1
+// if it closes it, or else 0.
+func (c *comparison) delimiter(source string) (kind, sign int) {
+	for kind, pair := range [...][2]string{
+		braces: {"{", "}"}, brackets: {"[", "]"}, parentheses: {"(", ")"}, quotes: {"``", "''"},
+		environments: {`\begin`, `\end`}, formulas: {`\(`, `\)`},
+	} {
+		if at := slices.Index(pair[:], source); at >= 0 {
+			return kind, 1 - 2*at
+		}
+	}
+	switch {
+	case source == `\[`:
+		return formulas, 1
+	case source == `\]`:
+		return formulas, -1
+	case source == "“":
+		return quotes, 1
+	case source == "”":
+		return quotes, -1
+	case source == "$" || c.options.Markdown && (source == "*" || source == "_" || source == "`"):
+		return toggles, 1
+	}
+	return 0, 0
+}
+
+// linkDelimiters links a change that opens something to the one that closes it,
+// so that accepting one cannot leave the source unbalanced.
+func (c *comparison) linkDelimiters(changes []change, g *groups) {
+	var open [delimiterKinds]struct{ depth, change int }
+	for i, ch := range changes {
+		var balance [delimiterKinds]int
+		count := func(text string, tokens []token, direction int) {
+			for _, t := range flat(tokens) {
+				if t.kind != word && text[t.from] != '%' {
+					kind, sign := c.delimiter(text[t.from:t.to])
+					balance[kind] += direction * sign
+				}
+			}
+		}
+		count(c.text, c.old[ch.a0:ch.a1], -1)
+		count(c.revised, c.new[ch.b0:ch.b1], 1)
+		balance[toggles] %= 2
+		for kind, step := range balance {
+			o := &open[kind]
+			if step == 0 {
+				continue
+			}
+			if kind != environments && !meet(changes[o.change].paragraphs, ch.paragraphs) {
+				o.depth = 0
+			}
+			// Two missing parentheses, or quotation marks, are two corrections.
+			if (kind == parentheses || kind == quotes) && o.depth*step > 0 {
+				o.depth = 0
+			}
+			if o.depth != 0 {
+				g.link(o.change, i, kind == formulas || kind == toggles)
+			}
+			o.depth, o.change = o.depth+step, i
+			if kind == toggles {
+				o.depth %= 2
+			}
+		}
+	}
+}
