@@ -293,8 +293,8 @@ func TestEveryStartGivesTheSamePixels(t *testing.T) {
 		}
 		for _, start := range []compile.Start{compile.StartOnce, compile.StartCold} {
 			other := Previewer{Compiler: newCompiler(start), PDF: previewer.PDF}
-			if result := must(other.Preview(t.Context(), p, r)); !bytes.Equal(result.Image.Data, warm.Image.Data) {
-				t.Errorf("%s: %s differs from %s", engine, start, warm.Start)
+			if result, err := other.Preview(t.Context(), p, r); err != nil || !bytes.Equal(result.Image.Data, warm.Image.Data) {
+				t.Errorf("%s: %s differs from %s: %v", engine, start, warm.Start, err)
 			}
 			other.Compiler.Close()
 		}

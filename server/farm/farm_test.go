@@ -351,3 +351,14 @@ func TestAbsencesAreNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestErrorsKeepThePasswordToThemselves(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, natsserver.Options{Username: "farm", Password: "right"})
+	for _, user := range []string{"farm:hunter2", "farm:hunter2%zz"} {
+		_, err := farm.Dial(farm.Address{URL: strings.Replace(s.url, "//", "//"+user+"@", 1)}, t.TempDir())
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
