@@ -32,6 +32,9 @@ type paper struct {
 // findPaper picks the paper that the caller named, else the project's only one,
 // else the one that reads the figure's file, else a plain article.
 func findPaper(p *project.Project, r Request, code *paste) (*paper, error) {
+	if r.Plain {
+		return plainPaper(p, r, code), nil
+	}
 	found, err := document.Find(p, r.Document, r.Engine)
 	if r.Document == "" && diag.Is(err, "ambiguous_root") && r.Origin != "" {
 		if nearer, err := document.Find(p, r.Origin, r.Engine); err == nil {

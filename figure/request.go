@@ -63,7 +63,9 @@ type Request struct {
 	Preamble string
 	// Document is the paper's root or one of its chapters.
 	Document string
-	Engine   string
+	// Plain leaves the project's papers aside.
+	Plain  bool
+	Engine string
 	// LineWidth is a length such as 8cm or 0.5\textwidth.
 	LineWidth string
 	Wide      bool
