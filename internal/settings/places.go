@@ -29,7 +29,7 @@ func Locate(getenv func(string) string) Places {
 			return filepath.Join(dir, "galley")
 		}
 		if inHome == "" {
-			return TemporaryRuntime()
+			return usualRuntime()
 		}
 		if dir := home(getenv); dir != "/" {
 			return filepath.Join(dir, inHome, "galley")
@@ -45,7 +45,17 @@ func Locate(getenv func(string) string) Places {
 	}
 }
 
-// TemporaryRuntime is the runtime folder where XDG_RUNTIME_DIR gives none. It
+// usualRuntime is where XDG_RUNTIME_DIR would point. Agents' clients drop that
+// variable, and their tools must still meet the writer's resident process.
+func usualRuntime() string {
+	session := "/run/user/" + strconv.Itoa(os.Geteuid())
+	if _, err := os.Stat(session); err == nil {
+		return filepath.Join(session, "galley")
+	}
+	return TemporaryRuntime()
+}
+
+// TemporaryRuntime is the runtime folder of a user who has no other. It
 // ignores TMPDIR, so that all of a user's commands agree on it.
 func TemporaryRuntime() string { return "/tmp/galley-" + strconv.Itoa(os.Geteuid()) }
 
