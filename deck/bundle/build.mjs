@@ -50,20 +50,22 @@ async function scripts() {
     entryPoints: names.map((name) => `node_modules/highlight.js/es/languages/${name}`),
   });
   const hljs = require("highlight.js");
-  const languages = {};
+  const nameOf = (alias) => hljs.listLanguages().find((name) => hljs.getLanguage(name) === hljs.getLanguage(alias));
+  const index = { names: {}, inner: {} };
   for (const name of hljs.listLanguages()) {
     for (const alias of [name, ...(hljs.getLanguage(name).aliases ?? [])]) {
-      if (hljs.getLanguage(alias) === hljs.getLanguage(name)) languages[alias.toLowerCase()] = name;
+      index.names[alias.toLowerCase()] = nameOf(alias);
     }
+    const embedded = read(`highlight.js/es/languages/${name}.js`).match(/(?<=subLanguage:\s*)('[^']*'|"[^"]*"|\[[^\]]*\])/g) ?? [];
+    index.inner[name] = [...new Set(embedded.join().match(/[\w-]+/g)?.map(nameOf))].filter(Boolean);
   }
-  write("languages/names.json", JSON.stringify(languages));
+  write("languages/index.json", JSON.stringify(index));
 }
 
 function marpStyles() {
   const { Marp } = require("@marp-team/marp-core");
   for (const theme of new Marp().themeSet.themes()) {
-    // Marpit keeps a theme with :root already rewritten; Galley does that itself.
-    write(`themes/${theme.name}.css`, theme.css.replaceAll("section:marpit-root", ":root"));
+    write(`themes/${theme.name}.css`, theme.css);
   }
   write("marp/scaffold.css", require("@marp-team/marpit/lib/theme/scaffold").default.css);
   const backgrounds = require("@marp-team/marpit/lib/postcss/advanced_background").default;

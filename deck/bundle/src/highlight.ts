@@ -3,30 +3,33 @@
 import type { LanguageFn } from "highlight.js";
 import hljs from "highlight.js/lib/core";
 
-const beside = (name: string) => new URL(`languages/${name}`, import.meta.url).href;
-let names: Promise<Record<string, string>> | undefined;
-const registered = new Set<string>();
-
-async function register(name: string, known: Record<string, string>): Promise<void> {
-  if (registered.has(name)) return;
-  registered.add(name);
-  const grammar: LanguageFn = (await import(beside(`${name}.js`))).default;
-  hljs.registerLanguage(name, grammar);
-  // A grammar colours the languages inside it only if they are there, and the
-  // result must not depend on what an earlier slide happened to load.
-  for (const [, inner = ""] of String(grammar).matchAll(/subLanguage:("[^"]*"|\[[^\]]*\])/g)) {
-    for (const alias of inner.match(/[\w-]+/g) ?? []) {
-      if (known[alias]) await register(known[alias], known);
-    }
-  }
+interface Index {
+  /** Each language by all the names that it goes by. */
+  names: Record<string, string>;
+  /** The languages that may stand inside each. */
+  inner: Record<string, string[]>;
 }
+
+const beside = (name: string) => new URL(`languages/${name}`, import.meta.url).href;
+let loading: Promise<Index> | undefined;
 
 /** Gives the code as HTML, or undefined for a language that is not known. */
 export async function highlight(code: string, alias: string): Promise<string | undefined> {
-  names ??= fetch(beside("names.json")).then((response) => response.json());
-  const known = await names;
-  const language = known[alias.toLowerCase()];
+  loading ??= fetch(beside("index.json")).then((response) => response.json());
+  const { names, inner } = await loading;
+  const language = names[alias.toLowerCase()];
   if (typeof language !== "string") return undefined;
-  await register(language, known);
+
+  // A grammar colours the languages inside it only if they are there, and the
+  // result must not depend on what an earlier slide happened to load.
+  const needed = new Set([language]);
+  for (const name of needed) for (const other of inner[name] ?? []) needed.add(other);
+  const missing = [...needed].filter((name) => !hljs.listLanguages().includes(name));
+  await Promise.all(
+    missing.map(async (name) => {
+      const grammar: LanguageFn = (await import(beside(`${name}.js`))).default;
+      hljs.registerLanguage(name, grammar);
+    }),
+  );
   return hljs.highlight(code, { language, ignoreIllegals: true }).value;
 }
