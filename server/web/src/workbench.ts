@@ -40,7 +40,7 @@ export function workbench(session: Session): { desk: Desk; output: Output } {
     label: "Width of the sidebar",
     variable: "--sidebar",
     edge: "left",
-    initial: 15,
+    initial: 14,
     min: 10,
     max: 35,
   });
@@ -109,7 +109,7 @@ export function workbench(session: Session): { desk: Desk; output: Output } {
     label: "Width of the pages",
     variable: "--output",
     edge: "right",
-    initial: 48,
+    initial: 46,
     min: 20,
     max: 75,
   });

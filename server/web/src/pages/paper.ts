@@ -38,7 +38,7 @@ export class Paper {
   private readonly pageInput = element("input", { type: "text", inputmode: "numeric", "aria-label": "Page" });
   private readonly pageCount = element("span", "aside");
   private readonly toEdit = button("", () => this.showCursor(), "float below");
-  private running?: AbortController;
+  private request?: AbortController;
   /** Whether the pages follow the typing. They stop once the writer has scrolled them to read elsewhere. */
   private following = true;
 
@@ -165,6 +165,15 @@ export class Paper {
     const { file, line } = await call("editor/inverse", { pdf: pdf.id, ...spot });
     await this.desk.open(file, line);
     this.following = true;
+  }
+
+  private get running(): AbortController | undefined {
+    return this.request;
+  }
+
+  private set running(request: AbortController | undefined) {
+    this.request = request;
+    this.dom.setAttribute("aria-busy", `${request !== undefined}`);
   }
 
   private get cursor(): Place | undefined {

@@ -10,6 +10,8 @@ import { isPicture, showPicture } from "./picture";
 /** More rows than this are found by name, not by scrolling. */
 const maxRows = 1500;
 const maxMatches = 50;
+/** What TeX leaves behind. The tree leaves it out; it can still be found by name. */
+const byProduct = /\.(aux|bcf|blg|fdb_latexmk|fls|lof|lot|nav|run\.xml|snm|synctex(\.gz)?|toc|vrb|xdv)$/;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 interface Folder {
@@ -150,7 +152,7 @@ export class Files {
       }
       for (const path of folder.files.sort(byName)) add(depth, () => this.fileRow(path, stranded.includes(path)));
     };
-    walk(treeOf([...new Set([...files, ...stranded])]), "", 0);
+    walk(treeOf([...new Set([...files.filter((path) => !byProduct.test(path)), ...stranded])]), "", 0);
     const note = rows.length === 0 ? "No files yet." : hidden > 0 && `${count(hidden, "more file")} not shown.`;
     redraw(this.list, [...rows, note && element("p", "aside", note)]);
   }

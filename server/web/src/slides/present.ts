@@ -13,7 +13,11 @@ export async function present(deck: string, page: number): Promise<void> {
   const showing = new AbortController();
   const { signal } = showing;
   opened.addEventListener("close", () => showing.abort());
-  addEventListener("message", ({ source }) => source === frame.contentWindow && opened.close(), { signal });
+  addEventListener(
+    "message",
+    ({ source, data }) => source === frame.contentWindow && data === "close" && opened.close(),
+    { signal },
+  );
   document.addEventListener("fullscreenchange", () => document.fullscreenElement || opened.close(), { signal });
   // Where the whole screen is refused, the whole window will do.
   frame.requestFullscreen().catch(() => {});

@@ -1,0 +1,40 @@
+// Gives the first visible element that matches selector and holds text, or is labelled so.
+window.find = (selector, text = "") =>
+  [...document.querySelectorAll(selector)].find(
+    (found) => found.checkVisibility() && (found.textContent.includes(text) || found.ariaLabel === text),
+  );
+
+// Gives the point at which a click would reach an element, if one would.
+window.middle = (target) => {
+  target?.scrollIntoView({ block: "nearest" });
+  const { x, y, width, height } = target?.getBoundingClientRect() ?? {};
+  const point = [x + width / 2, y + height / 2];
+  return target?.contains(document.elementFromPoint(...point)) && !target.disabled ? point : undefined;
+};
+
+// Settles in the frame after a page that is on screen has been given a new picture.
+window.nextPicture = () =>
+  new Promise((resolve) => {
+    const observer = new MutationObserver((changes) => {
+      const pane = find(".viewer").getBoundingClientRect();
+      const onScreen = ({ top, bottom }) => bottom > pane.top && top < pane.bottom;
+      const added = changes.flatMap((change) => [...change.addedNodes]);
+      if (!added.some((node) => node.localName === "img" && onScreen(node.getBoundingClientRect()))) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => resolve(true)));
+    });
+    observer.observe(find(".viewer"), { childList: true, subtree: true });
+  });
+
+// Scrolls the pages by a step in each of a number of frames, and gives each frame's length in milliseconds.
+window.scrollFrames = async (frames, step) => {
+  const lengths = [];
+  let last = await new Promise(requestAnimationFrame);
+  while (lengths.length < frames) {
+    find(".viewer").scrollTop += step;
+    const now = await new Promise(requestAnimationFrame);
+    lengths.push(now - last);
+    last = now;
+  }
+  return lengths;
+};
