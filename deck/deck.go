@@ -81,7 +81,7 @@ func (s *Studio) CheckBrowser(ctx context.Context, caller project.Caller, settin
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.captureLimit)
 	defer cancel()
-	tab, err := s.browser.Acquire(ctx, config, 1)
+	tab, err := s.browser.Acquire(ctx, config)
 	if err != nil {
 		return browser.Status{}, err
 	}

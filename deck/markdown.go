@@ -52,7 +52,6 @@ func (s *Studio) openMarkdown(request Request, path string) (slides, error) {
 		return nil, err
 	}
 	d := &markdownDeck{webDeck: web, rendered: rendered}
-	d.scale = Width / 1280.0 // as marp-cli scales its usual slide
 	d.files.themeFolders, d.enter = themes.hidden, d.enterPage
 	d.outline = &Outline{Deck: name, Kind: Markdown, Title: rendered.Title}
 	for _, slide := range rendered.Slides {

@@ -105,7 +105,6 @@ type webDeck struct {
 	studio  *Studio
 	request Request
 	config  browser.Config
-	scale   float64
 	files   files
 	path    string
 	outline *Outline
@@ -127,7 +126,7 @@ func (s *Studio) newWebDeck(request Request, path string) (*webDeck, error) {
 		return nil, err
 	}
 	config, err := browser.Configure(request.Project.Caller, request.Browser)
-	return &webDeck{studio: s, request: request, config: config, scale: 1, files: files{project: request.Project}, path: path, spare: blankLabel}, err
+	return &webDeck{studio: s, request: request, config: config, files: files{project: request.Project}, path: path, spare: blankLabel}, err
 }
 
 func (d *webDeck) about() *Outline { return d.outline }
@@ -181,7 +180,7 @@ func (d *webDeck) withPage(ctx context.Context, wanted purpose, work func(contex
 }
 
 func (d *webDeck) attempt(ctx context.Context, wanted purpose, work func(context.Context, *page) error) error {
-	tab, err := d.studio.browser.Acquire(ctx, d.config, d.scale, d.label, d.spare, blankLabel)
+	tab, err := d.studio.browser.Acquire(ctx, d.config, d.label, d.spare, blankLabel)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ func deckCommands(a *app) []*cobra.Command {
 
 DECK is a Markdown file in Marp's syntax, a Beamer .tex file, or an Open Slide
 deck's id, folder or index.tsx. Leave it out if the project has only one.`,
+		Example: `  galley deck preview talk.md --page 3 -o slide.jpg
+  galley deck check talk.md
+  galley deck export talk.md -o talk.pdf`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

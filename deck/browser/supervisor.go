@@ -156,15 +156,12 @@ func (s *Supervisor) unclaim(p *process) {
 
 // Acquire lends a tab, which the caller must give to Release. It prefers a tab
 // that was released under one of labels, the earlier the better.
-//
-// scale is the pixels of the picture for each CSS pixel. Chromium rounds the
-// metrics of fonts by it and then caches them, so a tab keeps its scale for life.
-func (s *Supervisor) Acquire(ctx context.Context, config Config, scale float64, labels ...string) (*Tab, error) {
+func (s *Supervisor) Acquire(ctx context.Context, config Config, labels ...string) (*Tab, error) {
 	p, err := s.claim(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	for tab := s.takeIdle(p, scale, labels); tab != nil; tab = s.takeIdle(p, scale, labels) {
+	for tab := s.takeIdle(p, labels); tab != nil; tab = s.takeIdle(p, labels) {
 		select {
 		case <-tab.prepared:
 			if tab.healthy() {
@@ -174,7 +171,7 @@ func (s *Supervisor) Acquire(ctx context.Context, config Config, scale float64, 
 		}
 		s.chores.Go(tab.close)
 	}
-	tab, err := newTab(ctx, p, scale)
+	tab, err := newTab(ctx, p)
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -186,7 +183,7 @@ func (s *Supervisor) Acquire(ctx context.Context, config Config, scale float64, 
 	return tab, err
 }
 
-func (s *Supervisor) takeIdle(p *process, scale float64, labels []string) *Tab {
+func (s *Supervisor) takeIdle(p *process, labels []string) *Tab {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if p != s.current {
@@ -194,14 +191,13 @@ func (s *Supervisor) takeIdle(p *process, scale float64, labels []string) *Tab {
 	}
 	at := -1
 	for _, label := range labels {
-		if at = slices.IndexFunc(s.idle, func(tab *Tab) bool { return tab.label == label && tab.scale == scale }); at >= 0 {
+		if at = slices.IndexFunc(s.idle, func(tab *Tab) bool { return tab.label == label }); at >= 0 {
 			break
 		}
 	}
 	// Loading a page afresh costs less than a new tab, but the last deck used keeps its own.
-	fits := func(tab *Tab) bool { return tab.scale == scale }
-	if oldest := slices.IndexFunc(s.idle, fits); at < 0 && slices.ContainsFunc(s.idle[oldest+1:], fits) {
-		at = oldest
+	if at < 0 && len(s.idle) > 1 {
+		at = 0
 	}
 	if at < 0 {
 		return nil

@@ -29,7 +29,6 @@ type Tab struct {
 
 	session
 	process *process
-	scale   float64
 	context cdp.BrowserContextID
 	frame   cdp.FrameID
 	life    context.Context
@@ -43,13 +42,13 @@ type Tab struct {
 	prepared chan struct{}
 }
 
-func newTab(ctx context.Context, p *process, scale float64) (_ *Tab, err error) {
+func newTab(ctx context.Context, p *process) (_ *Tab, err error) {
 	// A context of its own gives the tab its own process and storage.
 	made, err := call(ctx, p.session, target.CreateBrowserContext, target.CreateBrowserContextParams{})
 	if err != nil {
 		return nil, err
 	}
-	t := &Tab{process: p, scale: scale, context: made.BrowserContextID, loaded: make(chan struct{}, 1), prepared: make(chan struct{})}
+	t := &Tab{process: p, context: made.BrowserContextID, loaded: make(chan struct{}, 1), prepared: make(chan struct{})}
 	close(t.prepared)
 	t.life, t.end = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
@@ -58,7 +57,7 @@ func newTab(ctx context.Context, p *process, scale float64) (_ *Tab, err error) 
 		}
 	}()
 	created, err := call(ctx, p.session, target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: t.context, Width: int64(Width / scale), Height: int64(Height / scale), NewWindow: new(true),
+		URL: "about:blank", BrowserContextID: t.context, Width: Width, Height: Height, NewWindow: new(true),
 	})
 	if err != nil {
 		return nil, err
@@ -76,7 +75,7 @@ func newTab(ctx context.Context, p *process, scale float64) (_ *Tab, err error) 
 	setup.Go(func() { failures[0] = do(ctx, t.session, fetch.Enable, fetch.EnableParams{}) })
 	setup.Go(func() { failures[1] = do(ctx, t.session, page.Enable, page.EnableParams{}) })
 	setup.Go(func() {
-		size := emulation.SetDeviceMetricsOverrideParams{Width: int64(Width / scale), Height: int64(Height / scale), DeviceScaleFactor: scale}
+		size := emulation.SetDeviceMetricsOverrideParams{Width: Width, Height: Height, DeviceScaleFactor: 1}
 		failures[2] = do(ctx, t.session, emulation.SetDeviceMetricsOverride, size)
 	})
 	setup.Go(func() {

@@ -1,6 +1,6 @@
 // Measures the slide on show for what a reader would miss: content that is cut
-// off, text that is too small, and text that may not stand out. Lengths in the
-// result are pixels of the 1920x1080 picture.
+// off, text that is too small, and text that may not stand out. All lengths are
+// pixels of the 1920x1080 picture.
 import { mayBeFaint } from "./backdrop";
 import { fittedScale } from "./fit";
 import { elementsOf, sourceOf } from "./settle";
@@ -110,7 +110,7 @@ class Ruler {
     const [worst] = past.filter(([, pixels, slack]) => pixels > slack).sort((a, b) => b[1] - a[1]);
     if (!worst) return undefined;
     const [edge, pixels] = worst;
-    return { edge, pixels: pixels * devicePixelRatio, bySlide: Math.abs(window[edge] - this.frame[edge]) < 2 };
+    return { edge, pixels, bySlide: Math.abs(window[edge] - this.frame[edge]) < 2 };
   }
 }
 
@@ -162,7 +162,7 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     const lines = linesOf(text);
     const [first] = lines;
     if (!window || !first) return;
-    const size = drawnSize(holder, pageScale) * devicePixelRatio;
+    const size = drawnSize(holder, pageScale);
     const measure = { at: sourceOf(holder), text: excerpt(holder.closest("code")?.textContent ?? text.data), pixels: size };
     const hasWords = /[\p{L}\p{N}]/u.test(text.data);
     const rank = size + (holder.closest("h1, h2") ? 1000 : 0);
@@ -174,7 +174,7 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     if (size >= ornamentPixels && !holder.closest("h1, h2")) return;
 
     for (const line of lines) {
-      const cut = ruler.cut(line, window, size / devicePixelRatio / 2, line.height * lineSlack);
+      const cut = ruler.cut(line, window, size / 2, line.height * lineSlack);
       if (cut) result.cuts.push({ ...measure, ...cut });
     }
     if (!hasWords || holder.closest("[data-slide-placeholder]")) return;
@@ -184,8 +184,7 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     }
     const inSight = !ruler.cut(first, window, 1, first.height * lineSlack);
     if (inSight && result.suspects.length < maxSuspects && mayBeFaint(holder, first)) {
-      const scale = devicePixelRatio;
-      const box = { left: first.left * scale, top: first.top * scale, right: first.right * scale, bottom: first.bottom * scale };
+      const box = { left: first.left, top: first.top, right: first.right, bottom: first.bottom };
       result.suspects.push({ ...measure, box, marginal: marginal || holder.matches("[class^=hljs-]") });
     }
   };
