@@ -1,3 +1,201 @@
 package server
 
-func checkFeature(*catalog) {}
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"galley/compile/check"
+	"galley/compile/queue"
+	"galley/deck"
+	"galley/internal/diag"
+)
+
+const (
+	// farmInFlight keeps a large farm busy.
+	farmInFlight = 256
+	// An agent gets this many differing pages at a time, and a picture it can take in.
+	diffPageLimit    = 20
+	diffPictureSide  = 2000
+	diffPictureBytes = 700_000
+)
+
+func checkFeature(c *catalog) {
+	c.add(Check)
+	c.add(CheckFixture)
+	c.add(Diff)
+}
+
+// CheckInput asks for a regression check.
+type CheckInput struct {
+	Dir    string `json:"dir,omitempty" jsonschema:"a folder of fixtures, or one fixture; the default is the project"`
+	Update bool   `json:"update,omitempty" jsonschema:"accept what changed as the new baselines"`
+	HTML   bool   `json:"html,omitempty" jsonschema:"attach a report with pictures, as the blob html"`
+}
+
+// CheckResult is the verdict on each fixture.
+type CheckResult struct {
+	Binary
+	check.Report
+}
+
+// Check compares fixtures with their baselines. It emits each failure as "fixture".
+var Check = &Op[CheckInput, CheckResult]{
+	Name:    "check",
+	Summary: "Typeset the fixtures and compare them with their baselines",
+	Run: func(ctx context.Context, c *Call, in CheckInput) (out CheckResult, err error) {
+		if in.Update {
+			if err := c.MayWrite(); err != nil {
+				return out, err
+			}
+		}
+		pool, err := pdfPool.Get(c)
+		if err != nil {
+			return out, err
+		}
+		run := check.Run{
+			Project: c.Project, PDF: pool, Target: in.Dir, Update: in.Update,
+			Produce: func(ctx context.Context, job check.Job) (*check.Output, error) {
+				made, err := CheckFixture.Call(ctx, c, job)
+				made.PDF = made.Blob("pdf")
+				return &made.Output, err
+			},
+			Progress: func(done, total int, result check.Result) {
+				c.Progress(Progress{Message: "fixtures", Done: done, Total: total})
+				if result.Status == check.Failed {
+					c.Emit("fixture", result)
+				}
+			},
+		}
+		if c.Scope.NATS != "" {
+			run.InFlight = farmInFlight
+		}
+		report, err := run.Check(ctx)
+		if err != nil {
+			return out, err
+		}
+		if out.Report = *report; in.HTML {
+			page, err := report.HTML(ctx)
+			out.Attach("html", "text/html", page)
+			return out, err
+		}
+		return out, nil
+	},
+}
+
+// CheckFixtureResult is one fixture's output, with its PDF as the blob "pdf".
+type CheckFixtureResult struct {
+	Binary
+	check.Output
+}
+
+// CheckFixture typesets one fixture. It is the part of a check that workers do.
+var CheckFixture = &Op[check.Job, CheckFixtureResult]{
+	Name:     "check/fixture",
+	Summary:  "Typeset one fixture",
+	Private:  true,
+	Portable: true,
+	Run: func(ctx context.Context, c *Call, job check.Job) (out CheckFixtureResult, err error) {
+		pool, err := pdfPool.Get(c)
+		if err != nil {
+			return out, err
+		}
+		exportDeck := func(ctx context.Context, name string, date time.Time) (*deck.Export, error) {
+			studio, request, err := c.deckRequest(name, queue.Batch)
+			if err != nil {
+				return nil, err
+			}
+			request.Date, request.Progress = date, nil
+			return studio.PDF(ctx, request)
+		}
+		made, err := check.Producer{Compiler: c.Compiler, PDF: pool, Deck: exportDeck}.Produce(ctx, c.Project, job)
+		if err != nil {
+			return out, err
+		}
+		if out.Output = *made; made.PDF != nil {
+			out.Attach("pdf", "application/pdf", made.PDF)
+		}
+		return out, nil
+	},
+}
+
+// DiffInput names two PDFs. Blobs called "old" and "new" stand in for the files.
+type DiffInput struct {
+	Binary
+	Old string `json:"old" jsonschema:"the earlier PDF, a path in the project"`
+	New string `json:"new" jsonschema:"the later PDF"`
+	check.Leeway
+	Page   int  `json:"page,omitempty" jsonschema:"the page of the new PDF to picture; the default is the first listed"`
+	Offset int  `json:"offset,omitempty" jsonschema:"how many differing pages to skip"`
+	HTML   bool `json:"html,omitempty" only:"user" jsonschema:"attach a report with pictures, as the blob html"`
+	Image  bool `json:"image,omitempty" only:"user" jsonschema:"attach a picture of one differing page, as the blob image"`
+}
+
+// DiffResult lists the pages that differ.
+type DiffResult struct {
+	Binary
+	check.Difference
+	// Omitted counts the differing pages after those listed.
+	Omitted int `json:"omitted,omitempty"`
+	// Pictured says which page the picture shows.
+	Pictured string `json:"pictured,omitempty"`
+}
+
+// Diff compares two PDFs.
+var Diff = &Op[DiffInput, DiffResult]{
+	Name:    "diff",
+	Summary: "Compare two PDFs by their text and their pixels",
+	Tool:    "compare_pdfs",
+	Description: "Compare two PDFs page by page, by text and pixels, to learn what an edit changed or that it changed nothing. " +
+		"Pages are aligned, so an inserted page is one added page. Lists the differing pages with their changed words and regions, " +
+		"and pictures one of them: before, after, and an overlay in which red has gone and blue has come.",
+	Run: diffPDFs,
+}
+
+func diffPDFs(ctx context.Context, c *Call, in DiffInput) (out DiffResult, err error) {
+	pool, err := pdfPool.Get(c)
+	if err != nil {
+		return out, err
+	}
+	files := []check.File{{Name: in.Old, Data: in.Blob("old")}, {Name: in.New, Data: in.Blob("new")}}
+	for i := 0; i < len(files) && len(in.Blobs) == 0; i++ {
+		if files[i].Data, err = check.ReadPDF(c.Project, files[i].Name); err != nil {
+			return out, err
+		}
+	}
+	d, err := check.Diff(ctx, pool, c.Project.Caller, files[0], files[1], in.Leeway, func(done, total int) {
+		c.Progress(Progress{Message: "pages", Done: done, Total: total})
+	})
+	if err != nil {
+		return out, err
+	}
+	defer d.Close()
+	out.Difference = *d
+	out.Pages = d.Pages[min(max(in.Offset, 0), len(d.Pages)):]
+	if c.Scope.Face == FaceAgent && len(out.Pages) > diffPageLimit {
+		out.Pages, out.Omitted = out.Pages[:diffPageLimit], len(out.Pages)-diffPageLimit
+	}
+	if in.HTML {
+		page, err := d.HTML(ctx, in.Old, in.New)
+		if err != nil {
+			return out, err
+		}
+		out.Attach("html", "text/html", page)
+	}
+	if len(out.Pages) == 0 || !in.Image && c.Scope.Face != FaceAgent {
+		return out, nil
+	}
+	shown := out.Pages[0]
+	if in.Page != 0 {
+		at := slices.IndexFunc(d.Pages, func(p check.Page) bool { return p.New == in.Page })
+		if at < 0 {
+			return out, diag.Errorf(diag.CodeInvalidInput, "page %d is not among those that differ; the first is page %d", in.Page, cmp.Or(d.Pages[0].New, d.Pages[0].Old))
+		}
+		shown = d.Pages[at]
+	}
+	picture, err := d.Strip(ctx, shown, diffPictureSide, diffPictureBytes)
+	out.Pictured = shown.Title()
+	out.Attach("image", "image/png", picture)
+	return out, err
+}

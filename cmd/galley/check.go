@@ -1,5 +1,227 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 
-func checkCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"galley/compile/check"
+	"galley/internal/pdf"
+	"galley/server"
+)
+
+func checkCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{checkCommand(a), diffCommand(a)}
+}
+
+func checkCommand(a *app) *cobra.Command {
+	var in server.CheckInput
+	var htmlPath, junitPath string
+	var github bool
+	cmd := &cobra.Command{
+		Use:   "check [DIR | FIXTURE]",
+		Short: "Typeset fixtures and compare them with their baselines",
+		Long: `Typeset every document, .tikz figure and deck at or below DIR, with the date and
+random seeds pinned, and compare each with its baseline in galley-baselines/.
+A galley-check.toml beside the fixtures sets engines, masks, tolerances and
+expected failures.`,
+		Example: `  galley check tests --update            make or accept the baselines
+  galley check tests                     exit 1 if anything changed
+  galley check tests --html report.html  see before, after and overlay`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if in.Dir, err = a.openAt(firstArg(args)); err != nil {
+				return err
+			}
+			in.HTML = htmlPath != ""
+			printed := map[string]bool{}
+			out, err := callWith(cmd.Context(), a, server.Check, in, func(p server.Progress) {
+				// In a log, the results come at the end and in a fixed order.
+				var result check.Result
+				if p.Kind == "fixture" && !a.json && a.stdout.terminal && json.Unmarshal(p.Data, &result) == nil {
+					a.printFixture(result)
+					printed[result.Name] = true
+				}
+			})
+			if err == nil && in.HTML {
+				err = a.writeOutput(htmlPath, out.Blob("html"))
+			}
+			if err == nil && junitPath != "" {
+				var text []byte
+				if text, err = out.JUnit(); err == nil {
+					err = a.writeOutput(junitPath, text)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return faultsIf(out.Failed > 0, a.report(out, func() {
+				for _, result := range out.Fixtures {
+					if !printed[result.Name] {
+						a.printFixture(result)
+					}
+				}
+				if github {
+					for _, line := range out.Annotations(a.repositoryPath) {
+						a.stdout.printf("%s\n", line)
+					}
+				}
+				a.printCheckSummary(out.Report, htmlPath)
+			}))
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&in.Update, "update", false, "rewrite the baselines that changed, and delete orphaned ones")
+	flags.StringVar(&htmlPath, "html", "", "write a report with pictures to this `file`")
+	flags.StringVar(&junitPath, "junit", "", "write JUnit XML to this `file`")
+	flags.BoolVar(&github, "github", os.Getenv("GITHUB_ACTIONS") == "true", "print GitHub annotations; on by itself in GitHub Actions")
+	a.natsFlag(cmd)
+	return cmd
+}
+
+func (a *app) printFixture(result check.Result) {
+	switch result.Status {
+	case check.Failed:
+		a.stdout.printf("%s %s\n", a.stdout.paint(red, "FAILED "), oneLine(result.Name))
+		a.diagnostics(result.Problems)
+	case check.Updated, check.Deleted:
+		a.stdout.printf("%s %s\n", a.stdout.paint(yellow, string(result.Status)), oneLine(result.Name))
+	case check.Passed:
+	}
+}
+
+func (a *app) printCheckSummary(report check.Report, htmlPath string) {
+	text, colour := fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed), green
+	if report.Updated > 0 {
+		text += ", " + count(report.Updated, "baseline") + " updated"
+	}
+	if report.Failed > 0 {
+		colour = red
+	}
+	a.stdout.printf("%s\n", a.stdout.paint(colour, text))
+	for _, result := range report.Fixtures {
+		if result.Status == check.Failed && len(result.Pages) > 0 {
+			a.stdout.printf("See the changes in %s; accept them with --update.\n", cmp.Or(htmlPath, "a report made with --html FILE"))
+			break
+		}
+	}
+}
+
+// repositoryPath names a file of the project as GitHub does: from the top of the checkout.
+func (a *app) repositoryPath(file string) string {
+	if top, err := filepath.EvalSymlinks(os.Getenv("GITHUB_WORKSPACE")); err == nil && filepath.IsAbs(top) {
+		if rel, err := filepath.Rel(top, a.project.Abs(file)); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return file
+}
+
+func diffCommand(a *app) *cobra.Command {
+	var in server.DiffInput
+	var htmlPath, imagePath string
+	var masks []string
+	cmd := &cobra.Command{
+		Use:   "diff OLD.pdf NEW.pdf",
+		Short: "Compare two PDFs by their text and their pixels",
+		Example: `  galley diff v1.pdf v2.pdf                      exit 1 if they differ
+  galley diff v1.pdf v2.pdf --html changes.html  see before, after and overlay
+  galley diff v1.pdf v2.pdf --mask 0,780,595,60  leave out the foot of each page`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in.Old, in.New, in.HTML, in.Image = args[0], args[1], htmlPath != "", imagePath != ""
+			for _, text := range masks {
+				mask, err := parseMask(text)
+				if err != nil {
+					return err
+				}
+				in.Masks = append(in.Masks, mask)
+			}
+			for i, name := range []string{"old", "new"} {
+				data, err := readPDF(args[i])
+				if err != nil {
+					return err
+				}
+				in.Attach(name, "application/pdf", data)
+			}
+			out, err := call(cmd.Context(), a, server.Diff, in)
+			for _, file := range [][2]string{{"html", htmlPath}, {"image", imagePath}} {
+				if data := out.Blob(file[0]); err == nil && data != nil {
+					err = a.writeOutput(file[1], data)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return faultsIf(!out.Same, a.report(out, func() { a.printDifference(out.Difference) }))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&htmlPath, "html", "", "write a report with pictures to this `file`")
+	flags.StringVarP(&imagePath, "output", "o", "", "write a picture of one differing page to this `PNG`")
+	flags.IntVar(&in.Page, "page", 0, "the page of NEW.pdf for -o (default: the first that differs)")
+	in.Shift = flags.Float64("shift", check.DefaultShift, "how far anything may move unnoticed, in `points`")
+	in.Color = flags.Int("color", check.DefaultColor, "how much a colour channel may change unnoticed, out of 255")
+	flags.StringArrayVar(&masks, "mask", nil, "leave out `[PAGE:]X,Y,W,H`, in points from the top left (repeatable)")
+	return cmd
+}
+
+// readPDF refuses an enormous file before reading it.
+func readPDF(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > pdf.MaxBytes {
+		return nil, check.TooLarge(path)
+	}
+	return readInput(path, pdf.MaxBytes)
+}
+
+func parseMask(text string) (mask check.Mask, err error) {
+	area := text
+	if page, rest, ok := strings.Cut(text, ":"); ok {
+		area = rest
+		mask.Page, err = strconv.Atoi(page)
+	}
+	parts := strings.Split(area, ",")
+	for i, field := range []*float64{&mask.X, &mask.Y, &mask.W, &mask.H} {
+		if err == nil && len(parts) == 4 {
+			*field, err = strconv.ParseFloat(strings.TrimSpace(parts[i]), 64)
+		}
+	}
+	if err != nil || len(parts) != 4 {
+		return mask, usageError("--mask %s: give X,Y,W,H in points, after PAGE: for one page only", text)
+	}
+	return mask, nil
+}
+
+func (a *app) printDifference(d check.Difference) {
+	const passagesShown = 5
+	a.diagnostics(d.Findings)
+	for _, page := range d.Pages {
+		a.stdout.printf("%s\n", oneLine(page.Title()))
+		for _, w := range page.Words[:min(len(page.Words), passagesShown)] {
+			a.stdout.printf("    | %s %s%s %s\n", a.stdout.paint(dim, w.Before), a.stdout.paint(red, markedWords("[-", w.Delete, "-]")),
+				a.stdout.paint(green, markedWords("{+", w.Insert, "+}")), a.stdout.paint(dim, w.After))
+		}
+	}
+	if d.Same {
+		a.stdout.printf("%s\n", a.stdout.paint(green, "The PDFs are the same: "+count(d.NewPages, "page")+"."))
+		return
+	}
+	text := "Differences on " + count(len(d.Pages), "page")
+	if d.Renumbered > 0 {
+		text += "; " + count(d.Renumbered, "later page") + " only renumbered"
+	}
+	a.stdout.printf("%s\n", a.stdout.paint(red, text+"."))
+}
+
+func markedWords(open, text, closing string) string {
+	if text == "" {
+		return ""
+	}
+	return open + text + closing
+}

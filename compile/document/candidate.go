@@ -38,6 +38,15 @@ func (f *finder) candidatesIn(dir string) []candidate {
 	return found
 }
 
+func (f *finder) candidatesBelow(dir string) []candidate {
+	var all []candidate
+	f.eachFolder(dir, func(dir string) bool {
+		all = append(all, f.candidatesIn(dir)...)
+		return true
+	})
+	return f.withoutParts(all)
+}
+
 func (f *finder) rankOf(path string) rank {
 	if len(f.source(path).steps) == 0 {
 		return rankNone

@@ -12,10 +12,10 @@ import (
 
 // Codes of this package's errors and warnings.
 const (
-	CodeNoRoot        = "no_root"
-	CodeAmbiguousRoot = "ambiguous_root"
+	CodeNoRoot          = "no_root"
+	CodeAmbiguousRoot   = "ambiguous_root"
+	CodeInvalidSettings = "invalid_settings"
 
-	codeBadSettings   = "invalid_settings"
 	codeUnusedSetting = "setting_ignored"
 	codeStaleComment  = "stale_comment"
 	codeRootChosen    = "root_chosen"
@@ -74,13 +74,21 @@ func Find(p *project.Project, arg, engine string) (Document, error) {
 // order. Standalone pictures are listed only when there is nothing else.
 func Roots(p *project.Project) ([]string, error) {
 	f := newFinder(p)
-	var all []candidate
-	f.eachFolder(p.Root, func(dir string) bool {
-		all = append(all, f.candidatesIn(dir)...)
-		return true
-	})
-	roots := f.relative(best(f.withoutParts(all)))
+	roots := f.relative(best(f.candidatesBelow(p.Root)))
 	slices.Sort(roots)
+	return roots, f.err
+}
+
+// Buildable lists, by absolute path, the documents at or below dir, and with them
+// the standalone pictures that none of them reads.
+func Buildable(p *project.Project, dir string) ([]string, error) {
+	f := newFinder(p)
+	var roots []string
+	for _, c := range f.candidatesBelow(dir) {
+		if c.rank != rankSubfile {
+			roots = append(roots, c.path)
+		}
+	}
 	return roots, f.err
 }
 

@@ -76,8 +76,8 @@ func (f *finder) readSettings(s *settings, path string) error {
 	}
 	dir, name, text := filepath.Dir(path), f.project.Rel(path), string(data)
 	refuse := func(line int, format string, args ...any) error {
-		d := diag.Diagnostic{Severity: diag.SeverityError, Code: codeBadSettings, File: name, Line: line, Message: fmt.Sprintf(format, args...)}
-		e := diag.Errorf(codeBadSettings, "%s:%d: %s", name, line, d.Message)
+		d := diag.Diagnostic{Severity: diag.SeverityError, Code: CodeInvalidSettings, File: name, Line: line, Message: fmt.Sprintf(format, args...)}
+		e := diag.Errorf(CodeInvalidSettings, "%s:%d: %s", name, line, d.Message)
 		e.Diagnostics = []diag.Diagnostic{d}
 		return e
 	}
@@ -86,7 +86,7 @@ func (f *finder) readSettings(s *settings, path string) error {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		return refuse(syntax.Position.Line, "%s", syntax.Message)
 	} else if err != nil {
-		return diag.Errorf(codeBadSettings, "%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+		return diag.Errorf(CodeInvalidSettings, "%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	for _, key := range meta.Undecoded() {
 		if len(key) == 1 {

@@ -1,0 +1,136 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+const (
+	// maxAlignCells bounds the table that aligns a stretch in which no page is
+	// unchanged: 2,000 pages on each side. Longer ones are paired in order.
+	maxAlignCells = 4_000_000
+	// pairBonus makes two unrelated pages in the same place one changed page,
+	// rather than one removed and one added.
+	pairBonus = 0.02
+)
+
+// pair is a page of each document, from 1. A page with no partner has 0.
+type pair struct{ old, new int }
+
+// stretch is the pages [oldFrom, oldTo) and [newFrom, newTo), from 0.
+type stretch struct{ oldFrom, oldTo, newFrom, newTo int }
+
+// ambiguous reports whether there is more than one sensible way to pair the pages.
+func (s stretch) ambiguous() bool {
+	m, n := s.oldTo-s.oldFrom, s.newTo-s.newFrom
+	return m > 0 && n > 0 && m+n > 2 && m*n <= maxAlignCells
+}
+
+// unmatched gives the stretches between the pages that have the same digest in
+// both documents. Pages that repeat, as blank ones do, anchor nothing.
+func unmatched(old, fresh []string) []stretch {
+	counts := map[string][2]int{}
+	for side, digests := range [][]string{old, fresh} {
+		for _, digest := range digests {
+			count := counts[digest]
+			count[side]++
+			counts[digest] = count
+		}
+	}
+	var unique [2][]string
+	var pages [2][]int
+	for side, digests := range [][]string{old, fresh} {
+		for page, digest := range digests {
+			if digest != "" && counts[digest] == [2]int{1, 1} {
+				unique[side], pages[side] = append(unique[side], digest), append(pages[side], page)
+			}
+		}
+	}
+
+	var stretches []stretch
+	var s stretch
+	same := func(i, j int) bool { return old[i] != "" && old[i] == fresh[j] }
+	closeAt := func(i, j int) {
+		s.oldTo, s.newTo = i, j
+		for s.oldFrom < s.oldTo && s.newFrom < s.newTo && same(s.oldFrom, s.newFrom) {
+			s.oldFrom, s.newFrom = s.oldFrom+1, s.newFrom+1
+		}
+		for s.oldFrom < s.oldTo && s.newFrom < s.newTo && same(s.oldTo-1, s.newTo-1) {
+			s.oldTo, s.newTo = s.oldTo-1, s.newTo-1
+		}
+		if s.oldFrom < s.oldTo || s.newFrom < s.newTo {
+			stretches = append(stretches, s)
+		}
+		s = stretch{oldFrom: i + 1, newFrom: j + 1}
+	}
+	i, j := 0, 0
+	for _, moved := range append(lcs.DiffLines(unique[0], unique[1]), lcs.Diff{Start: len(unique[0])}) {
+		for ; i < moved.Start; i, j = i+1, j+1 {
+			closeAt(pages[0][i], pages[1][j])
+		}
+		i, j = moved.End, moved.ReplEnd
+	}
+	closeAt(len(old), len(fresh))
+	return stretches
+}
+
+// pairUp pairs a stretch's pages, in order, so that the pairs are most alike.
+// likeness is from 0 to 1, and is asked only of an ambiguous stretch.
+func (s stretch) pairUp(likeness func(old, fresh int) float64) []pair {
+	m, n := s.oldTo-s.oldFrom, s.newTo-s.newFrom
+	// best[i][j] is the score of the pages from i and j on.
+	var best [][]float32
+	if s.ambiguous() {
+		best = slices.Collect(slices.Chunk(make([]float32, (m+1)*(n+1)), n+1))
+		for i := m - 1; i >= 0; i-- {
+			for j := n - 1; j >= 0; j-- {
+				like := likeness(s.oldFrom+i, s.newFrom+j)
+				best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+float32(pairBonus+like*like))
+			}
+		}
+	}
+	var pairs []pair
+	for i, j := 0, 0; i < m || j < n; {
+		both := i < m && j < n
+		if both && best != nil {
+			like := likeness(s.oldFrom+i, s.newFrom+j)
+			both = best[i][j] == best[i+1][j+1]+float32(pairBonus+like*like)
+		}
+		switch {
+		case both:
+			i, j = i+1, j+1
+			pairs = append(pairs, pair{s.oldFrom + i, s.newFrom + j})
+		case j == n || i < m && best[i][j] == best[i+1][j]:
+			i++
+			pairs = append(pairs, pair{old: s.oldFrom + i})
+		default:
+			j++
+			pairs = append(pairs, pair{new: s.newFrom + j})
+		}
+	}
+	return pairs
+}
+
+// overlap estimates the share of their features that two pages have in common,
+// from their sketches. Two blank pages are alike.
+func overlap(a, b []uint32) float64 {
+	// The smallest hashes of the union are a fair sample of it.
+	sample := max(len(a), len(b))
+	if sample == 0 {
+		return 1
+	}
+	shared := 0
+	for range sample {
+		switch {
+		case len(a) == 0 || len(b) == 0:
+		case a[0] == b[0]:
+			a, b, shared = a[1:], b[1:], shared+1
+		case a[0] < b[0]:
+			a = a[1:]
+		default:
+			b = b[1:]
+		}
+	}
+	return float64(shared) / float64(sample)
+}
