@@ -103,6 +103,10 @@ func (b *build) settle(ctx context.Context, inherited bool) error {
 			return err
 		}
 		reason, ran := b.reasonToRun(texStep, command), false
+		if reason == "" && texlog.Fatal(b.state.Steps[texStep].Log) {
+			// It may have died of a generated file before it reached the mended source.
+			reason = "the last run gave up"
+		}
 		if reason != "" && passes == maxPasses {
 			b.notes = append(b.notes, diag.Diagnostic{
 				Severity: diag.SeverityWarning, Code: advice.RerunNeeded, File: b.project.Rel(b.document.Root),
@@ -145,6 +149,7 @@ func (b *build) retryClean(ctx context.Context) error {
 	b.request.Scratch = true // the document's checkpoints stay too
 	defer func() { b.request.Scratch = scratch }()
 	if err := b.settle(ctx, false); err != nil {
+		b.state = old
 		return err
 	}
 	if failed := b.state.Steps[texStep]; texlog.Fatal(failed.Log) {
@@ -311,7 +316,7 @@ func (b *build) runTools(ctx context.Context) (ran bool, err error) {
 		if step.Excused = shipped && lacksData(step.Log); step.Excused {
 			clear(run.Files)
 		}
-		b.state.Steps[t.output], ran = step, true
+		b.state.Steps[t.output], b.state.Sound, ran = step, false, true
 		b.state.dropFiles(t.output, func(name string) bool { _, written := run.Files[name]; return written })
 		for name, file := range run.Files {
 			b.state.put(name, generated{File: file, By: t.output})

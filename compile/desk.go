@@ -228,14 +228,9 @@ func (c *Compiler) attempt(ctx context.Context, d *desk, o *order, req Request) 
 		from = d.current()
 	}
 	result, err = b.run(ctx, from)
-	switch {
-	case len(b.passes) == 0:
-	case err == nil:
-		c.store(d, b.state)
-	case b.state.Steps[texStep] != nil:
-		// Whole passes are worth keeping, or a writer who types on would never see
-		// the references settle. Nothing has shown that they are free of errors.
-		b.state.Sound = b.state.Sound && b.state.Steps[texStep].Exit == 0
+	// A stopped build's whole passes are worth keeping too, or a writer who types
+	// on would never see the references settle.
+	if len(b.passes) > 0 && b.state.Steps[texStep] != nil {
 		c.store(d, b.state)
 	}
 	return result, err

@@ -38,8 +38,7 @@ type scout struct {
 	// name and end say where the wanted line ends.
 	name string
 	end  int
-	// due is how many pages must be out before an ending is tried. It is 0 until
-	// the line has been read.
+	// due is how many pages must be out before an ending is tried.
 	due     int
 	endings int
 	trying  bool
@@ -76,15 +75,15 @@ func (s *scout) consider(read func(name string) int) []byte {
 	if w != s.wish {
 		s.wish, s.due, s.endings = w, w.Page, 0
 		if w.File != "" {
-			s.due, s.name = 0, s.nameOf(w.File)
+			s.due, s.name = 1, s.nameOf(w.File)
 			text, _ := s.view.Read(s.name)
 			s.end = lineEnd(text, w.Line)
 		}
 	}
-	if s.due == 0 && w.File != "" && read(s.name) >= s.end {
+	if w.File != "" && read(s.name) < s.end {
 		s.due = s.shipped + 1
 	}
-	if s.due == 0 || s.shipped < s.due || s.endings == maxEndings {
+	if s.shipped < s.due || s.endings == maxEndings {
 		return nil
 	}
 	s.trying, s.due = true, s.shipped+1

@@ -69,6 +69,7 @@ func (s *state) dropFiles(key string, keep func(name string) bool) {
 // adoptPass takes over what a pass of TeX wrote. Its older files stay only while
 // it still looks at them, as it does at a chapter left out by \includeonly.
 func (s *state) adoptPass(job texJob, run *engine.Result, view *engine.View) {
+	s.Sound = false
 	found, log := run.Trace.Found(), run.Files[job.name+".log"].Data
 	s.dropFiles(texStep, func(name string) bool {
 		_, written := run.Files[name]

@@ -27,7 +27,9 @@ func (r *run) answer(call *sandbox.Call) {
 	if !r.isMain(call) {
 		r.spoiled = r.spoiled || r.command.Impure
 	} else if err := r.arrive(call); err != nil {
-		r.fail(call, err)
+		if !errors.Is(err, sandbox.ErrGone) {
+			r.fail(call, err)
+		}
 		return
 	}
 	var err error
@@ -39,7 +41,7 @@ func (r *run) answer(call *sandbox.Call) {
 	// What the program's own choice of a name caused is the program's to hear.
 	if errno, ok := errors.AsType[unix.Errno](err); ok && !slices.Contains([]unix.Errno{unix.ENOSPC, unix.EDQUOT, unix.EMFILE, unix.ENFILE, unix.ENOMEM, unix.EIO}, errno) {
 		_ = call.Fail(errno)
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, sandbox.ErrGone) {
 		r.fail(call, err)
 	}
 }
@@ -305,7 +307,7 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 		r.observeInstalled(call, path)
 		// In a user's own tree a link may lead anywhere, where Landlock would
 		// refuse it without a word.
-		if call.Kind == sandbox.Open && !below(clean, "/usr", "/lib", "/etc", "/var") {
+		if call.Kind == sandbox.Open && !below(clean, "/usr", "/lib", "/etc", "/var", r.command.Program) {
 			if target, err := filepath.EvalSymlinks(path); err == nil && !below(target, policy.Read...) && stampOf(target).isFile() {
 				return r.answerLook(call, target)
 			}

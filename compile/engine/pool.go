@@ -26,6 +26,9 @@ type Pool struct {
 	running     int
 	closed      bool
 	thinning    bool
+	// undercounted says that the last measuring gave part of the shared pages to
+	// processes that were running.
+	undercounted bool
 	// chores counts the goroutines that end processes or measure them, and
 	// families those that answer calls.
 	chores, families sync.WaitGroup
@@ -61,12 +64,14 @@ func probe() (watch, fork bool) {
 		_ = cmd.Process.Kill()
 		_ = sandbox.Wait(cmd)
 	}()
-	call, err := listener.Next()
-	if err == nil {
-		_, err = call.Path()
-	}
-	if err == nil {
-		_, err = call.Give(0, cwdFD, true)
+	for err = sandbox.ErrGone; errors.Is(err, sandbox.ErrGone); {
+		var call *sandbox.Call
+		if call, err = listener.Next(); err == nil {
+			_, err = call.Path()
+		}
+		if err == nil {
+			_, err = call.Give(0, cwdFD, true)
+		}
 	}
 	return err == nil, err == nil && canFork(cmd.Process.Pid)
 }
@@ -148,6 +153,9 @@ func (p *Pool) leave() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.running--
+	if p.undercounted {
+		p.startThinning()
+	}
 	p.chores.Done()
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"slices"
@@ -87,9 +86,7 @@ func (r *run) restoreFolder() error {
 // arrive gives a new process its own descriptors, while its first call waits.
 func (r *run) arrive(call *sandbox.Call) error {
 	for _, d := range r.arriving {
-		if err := r.reopen(call, d); errors.Is(err, unix.ENOENT) && !r.process.alive() {
-			return nil
-		} else if err != nil {
+		if err := r.reopen(call, d); err != nil {
 			return err
 		}
 	}

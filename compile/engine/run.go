@@ -22,7 +22,7 @@ const (
 	// flushTime is how long an interrupted program gets to write out its log.
 	flushTime = 300 * time.Millisecond
 	// maxWrittenFiles is far above the listings and figures that a book generates.
-	maxWrittenFiles = 20000
+	maxWrittenFiles = 10000
 	// keptBytes is how much is kept of the terminal, and of each file of a run
 	// that was cut short.
 	keptBytes = 4 << 20

@@ -31,6 +31,7 @@ func (p *Pool) Usage() (checkpoints int, bytes int64, running int) {
 func (p *Pool) measure() {
 	p.mu.Lock()
 	all := slices.Clone(p.checkpoints)
+	p.undercounted = p.running > 0
 	p.mu.Unlock()
 	for _, c := range all {
 		memory := c.process.memory()
@@ -68,7 +69,14 @@ func (p *Pool) considerThinning(c *checkpoint) {
 	if slices.ContainsFunc(p.checkpoints, func(other *checkpoint) bool { return other != c && other.family == c.family }) {
 		c.memory = laterGuess
 	}
-	if !p.thinning && p.tooMany() {
+	if p.tooMany() {
+		p.startThinning()
+	}
+}
+
+// startThinning is called with p.mu held.
+func (p *Pool) startThinning() {
+	if !p.thinning {
 		p.thinning = true
 		p.chores.Go(p.thin)
 	}
@@ -86,9 +94,10 @@ func (p *Pool) thin() {
 			victims = append(victims, p.leastUseful())
 			p.remove(victims[len(victims)-1])
 		}
-		p.thinning = len(victims) > 0
+		again := len(victims) > 0 || p.undercounted && p.running == 0
+		p.thinning = again
 		p.mu.Unlock()
-		if len(victims) == 0 {
+		if !again {
 			return
 		}
 		for _, c := range victims {

@@ -16,6 +16,10 @@ const (
 	ioctlSetFlags = 0x40082104
 )
 
+// ErrGone says that a call waits no longer: the caller was killed, or was
+// interrupted by a signal and will make the call again.
+var ErrGone = errors.New("the call waits no longer")
+
 // Listener hears the file calls of a watched child and its descendants. Each
 // call waits until it is answered. Watching adds no confinement: a call that is
 // let through still meets Landlock, so a path changed after it was read gains
@@ -154,15 +158,15 @@ func (c *Call) bufferArg() int {
 // Fill answers a Read or a Getcwd with data, which must fit in Room.
 func (c *Call) Fill(data []byte) error {
 	if len(data) > 0 {
-		if err := WriteMemory(c.Thread, uintptr(c.args[c.bufferArg()]), data); err != nil {
-			return c.Fail(unix.EFAULT)
+		if err := writeMemory(c.Thread, uintptr(c.args[c.bufferArg()]), data); err != nil {
+			_ = c.Fail(unix.EFAULT)
+			return err
 		}
 	}
 	return c.answer(int64(len(data)), 0, 0)
 }
 
-// WriteMemory writes data, which is not empty, into a child's memory.
-func WriteMemory(pid int, address uintptr, data []byte) error {
+func writeMemory(pid int, address uintptr, data []byte) error {
 	n, err := unix.ProcessVMWritev(pid, []unix.Iovec{{Base: &data[0], Len: uint64(len(data))}}, []unix.RemoteIovec{{Base: address, Len: len(data)}}, 0)
 	if err == nil && n < len(data) {
 		return unix.EFAULT
@@ -171,7 +175,7 @@ func WriteMemory(pid int, address uintptr, data []byte) error {
 }
 
 // Proceed lets the kernel carry the call out. Like the other answers, it fails
-// if the caller has been interrupted or killed.
+// only with ErrGone.
 func (c *Call) Proceed() error { return c.answer(0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
 
 // Fail answers with an error number.
@@ -187,7 +191,10 @@ func (c *Call) answer(value int64, errno int32, flags uint32) error {
 		errno int32
 		flags uint32
 	}{c.id, value, errno, flags}
-	return c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response))
+	if c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) != nil {
+		return ErrGone
+	}
+	return nil
 }
 
 // Give installs a copy of our descriptor fd in the caller, as number as, or at
@@ -209,6 +216,8 @@ func (c *Call) Give(fd, as int, closeOnExec bool) (int, error) {
 		case 0:
 			return int(given), nil
 		case unix.EINTR:
+		case unix.ENOENT, unix.ESRCH:
+			return -1, ErrGone
 		default:
 			return -1, errno
 		}

@@ -1,0 +1,70 @@
+//go:build corpus
+
+package compile
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"galley/compile/document"
+	"galley/internal/latex"
+)
+
+// TestCorpusEdits is the long form of the differential test. GALLEY_CORPUS names
+// the corpus, and GALLEY_SEED another sequence of edits. The larger papers get
+// fewer edits, since each edit costs a cold build.
+func TestCorpusEdits(t *testing.T) {
+	seed, _ := strconv.ParseUint(cmp.Or(os.Getenv("GALLEY_SEED"), "1"), 10, 64)
+	for i, c := range []struct {
+		root   string
+		engine string
+		edits  int
+	}{
+		{"tendermint-consensus/paper.tex", "", 200},
+		{"texpresso-manual/manual.tex", "", 130},
+		{"texpresso-manual/manual.tex", "lualatex", 40},
+		{"crdt-list-move/list-move.tex", "", 25},
+		{"equivalence-relations/equivalence.tex", "", 30},
+		{"haplotyping-talk/beamerexample-conference-talk.tex", "", 10},
+		{"cardano-consensus-report/report.tex", "", 4},
+		{"hott-book/hott-online.tex", "", 4},
+	} {
+		t.Run(filepath.Dir(c.root)+c.engine, func(t *testing.T) {
+			dir := t.TempDir()
+			if err := os.CopyFS(dir, os.DirFS(filepath.Join(os.Getenv("GALLEY_CORPUS"), "papers", filepath.Dir(c.root)))); err != nil {
+				t.Fatal(err)
+			}
+			e := &editor{paper: openPaper(t, dir, filepath.Base(c.root)), random: rand.New(rand.NewPCG(seed, uint64(i)))}
+			var err error
+			if e.document, err = document.Find(e.project, e.document.Root, c.engine); err != nil {
+				t.Fatal(err)
+			}
+			for _, name := range document.Sources(e.project, e.document) {
+				text := e.read(name)
+				if strings.Contains(text, "\n\\begin{document}") {
+					e.head = name
+				}
+				if e.head != "" {
+					e.sources = append(e.sources, name)
+				}
+				for _, key := range latex.Parse(text).Citations() {
+					e.keys = append(e.keys, key.Name)
+				}
+			}
+			kinds := make([]string, c.edits)
+			for i := range kinds {
+				kinds[i] = e.pick(editKinds)
+			}
+			if strings.HasPrefix(c.root, "haplotyping") { // slides have no paragraphs
+				e.replace(e.head, "\\section{Introduction}", "\\section{Introduction}\n\\begin{frame}[allowframebreaks]\n\nSome more words.\n\\end{frame}")
+			}
+			edits, resumed := e.run(kinds)
+			t.Logf("%d edits, %d resumed from a source", edits, resumed)
+		})
+	}
+}
