@@ -109,3 +109,12 @@ func Providers(caller project.Caller) []ProviderStatus {
 	}
 	return list
 }
+
+// Ready says what the caller lacks to use the model, such as a key. It contacts nobody.
+func (m Model) Ready(caller project.Caller) error {
+	p, ok := findProvider(m.Provider)
+	if !ok {
+		return errNoModel()
+	}
+	return p.ready(caller)
+}

@@ -146,11 +146,7 @@ func (q Request) check() error {
 	if n := utf8.RuneCountInString(q.System) + utf8.RuneCountInString(q.Prompt); n > MaxPromptChars {
 		return diag.Errorf(diag.CodeTooLarge, "the prompt has %d characters, over the limit of %d; send less at a time", n, MaxPromptChars)
 	}
-	p, ok := findProvider(q.Model.Provider)
-	if !ok {
-		return errNoModel()
-	}
-	return p.ready(q.Caller)
+	return q.Model.Ready(q.Caller)
 }
 
 // ask runs a checked request in a slot that the caller holds.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"galley/annotations"
+	"galley/internal/diag"
 	"galley/internal/history"
 )
 
@@ -74,7 +76,8 @@ type HistoryRestoreInput struct {
 
 // HistoryChange is the step that an undo or a restore made, if it changed anything.
 type HistoryChange struct {
-	Entry *history.Entry `json:"entry,omitempty"`
+	Entry    *history.Entry    `json:"entry,omitempty"`
+	Warnings []diag.Diagnostic `json:"warnings,omitempty"`
 }
 
 // HistoryUndo reverts a step.
@@ -83,7 +86,17 @@ var HistoryUndo = &Op[HistoryUndoInput, HistoryChange]{
 	Summary: "Revert a step, unless one of its files has changed since",
 	Writes:  true,
 	Run: func(_ context.Context, c *Call, in HistoryUndoInput) (HistoryChange, error) {
-		return c.historyChanged(history.Undo(c.Project, in.ID))
+		out, err := c.historyChanged(history.Undo(c.Project, in.ID))
+		if err != nil {
+			return out, err
+		}
+		// The files are already undone, so a fault here must not read as a failed undo.
+		if number, err := annotations.FollowUndo(c.Project, out.Entry); err != nil {
+			out.Warnings = []diag.Diagnostic{{Severity: diag.SeverityWarning, Code: diag.From(err).Code, Message: "the annotation was left as it was: " + err.Error()}}
+		} else if number != 0 {
+			c.annotationsChanged(number)
+		}
+		return out, nil
 	},
 }
 

@@ -186,10 +186,9 @@ func checkModel(_ context.Context, c *Call) []Checkup {
 		return []Checkup{checkup}
 	}
 	checkup.Detail = model.Label + ", chosen by " + model.Source
-	for _, provider := range relay.Providers(c.Project.Caller) {
-		if provider.Name == model.Provider {
-			checkup.OK, checkup.Remedy = provider.Ready, provider.Missing
-		}
+	if err := model.Ready(c.Project.Caller); err != nil {
+		checkup.Remedy = err.Error()
 	}
+	checkup.OK = checkup.Remedy == ""
 	return []Checkup{checkup}
 }

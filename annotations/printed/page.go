@@ -31,10 +31,18 @@ type glyph struct {
 // words of a comment, is no part of it.
 func NewPage(text *pdf.Text, leftOut ...pdf.Rect) *Page {
 	p := &Page{}
-	for n, line := range text.Lines {
+	n, previous := 0, pdf.Rect{}
+	for _, line := range text.Lines {
 		if slices.ContainsFunc(leftOut, func(area pdf.Rect) bool { return area.Grow(2).Intersect(line.Box) == line.Box }) {
 			continue
 		}
+		// The wide spaces of a narrow column cut one line of type into several.
+		if math.Abs(line.Box.Y1-previous.Y1) < 2 && line.Box.X0 >= previous.X1 {
+			p.glyphs = append(p.glyphs, glyph{char: ' ', line: n})
+		} else {
+			n++
+		}
+		previous = line.Box
 		for _, c := range line.Chars {
 			for _, r := range spelling(c.Rune) {
 				fold(r, func(letter rune) { p.letters, p.glyphOf = append(p.letters, letter), append(p.glyphOf, len(p.glyphs)) })
@@ -138,6 +146,8 @@ func (p *Page) Search(text string) []Selection {
 	isJoined := func(i int) bool {
 		return i > 0 && i < len(p.letters) && p.glyphOf[i]-p.glyphOf[i-1] <= 1 && p.glyphs[p.glyphOf[i]].line == p.glyphs[p.glyphOf[i-1]].line
 	}
+	text = strings.TrimSpace(text)
+	closing := text[len(strings.TrimRightFunc(text, unicode.IsPunct)):]
 	var whole, partial []Selection
 	for at := 0; len(wanted) > 0 && at+len(wanted) <= len(p.letters); at++ {
 		end := at + len(wanted)
@@ -145,8 +155,10 @@ func (p *Page) Search(text string) []Selection {
 			continue
 		}
 		last := p.glyphOf[end-1]
-		if last+1 < len(p.glyphs) && unicode.IsPunct(p.glyphs[last+1].char) && strings.HasSuffix(strings.TrimSpace(text), string(p.glyphs[last+1].char)) {
-			last++
+		for _, mark := range closing {
+			if last+1 < len(p.glyphs) && p.glyphs[last+1].char == mark {
+				last++
+			}
 		}
 		found := Selection{page: p}
 		for i := p.glyphOf[at]; i <= last; i++ {

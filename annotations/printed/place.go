@@ -211,14 +211,12 @@ func balanced(f *latex.File, from, to int) (int, int) {
 	}
 }
 
-// Show gives the part of a passage that a page prints, and how well it matches.
-// Of several pages that print the same words, the one with the best score has
-// the passage's own surroundings.
-func (s *Sources) Show(passage Passage, page *Page) (Selection, int) {
+// Show gives the part of a passage that a page prints.
+func (s *Sources) Show(passage Passage, page *Page) Selection {
 	shown := Selection{page: page}
 	file := slices.IndexFunc(s.files, func(f File) bool { return f.Path == passage.Path })
 	if file < 0 {
-		return shown, 0
+		return shown
 	}
 	start := 0
 	if file > 0 {
@@ -227,20 +225,19 @@ func (s *Sources) Show(passage Passage, page *Page) (Selection, int) {
 	inside := func(at span) bool { return at.to > int32(passage.From) && at.from < int32(passage.To) }
 	from := slices.IndexFunc(s.spans[start:s.ends[file]], inside)
 	if from < 0 {
-		return shown, 0
+		return shown
 	}
 	from += start
 	to := from
 	for to < s.ends[file] && inside(s.spans[to]) {
 		to++
 	}
-	marked, score := make([]bool, len(page.glyphs)), 0
+	marked := make([]bool, len(page.glyphs))
 	for _, p := range pieces(s.letters, from, to) {
 		hits := page.find(p)
-		if len(hits) == 0 || hits[0].context+len(hits[0].places) < min(enoughContext, p.to-p.from) {
+		if len(hits) == 0 || hits[0].context < enoughContext && len(hits[0].places) < enoughAlone/2 {
 			continue
 		}
-		score += hits[0].score
 		for k, at := range hits[0].places {
 			since := at
 			if k > 0 && at-hits[0].places[k-1] <= maxGapLetters {
@@ -251,5 +248,5 @@ func (s *Sources) Show(passage Passage, page *Page) (Selection, int) {
 			}
 		}
 	}
-	return page.selectWhere(func(i int, _ glyph) bool { return marked[i] }), score
+	return page.selectWhere(func(i int, _ glyph) bool { return marked[i] })
 }

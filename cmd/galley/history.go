@@ -118,6 +118,7 @@ func (a *app) reportStep(out server.HistoryChange, err error) error {
 		return err
 	}
 	return a.report(out, func() {
+		a.printDiagnostics(a.stderr, out.Warnings)
 		if out.Entry == nil {
 			a.stdout.printf("The files already read that way.\n")
 			return
@@ -129,10 +130,11 @@ func (a *app) reportStep(out server.HistoryChange, err error) error {
 func restoreCommand(a *app) *cobra.Command {
 	var in server.HistoryRestoreInput
 	cmd := &cobra.Command{
-		Use:   "restore STEP [FILE]",
-		Short: "Put a step's files back as they were before it",
-		Long:  "Put a step's files back as they were before it, even if they have changed since.\nWhat they hold now is recorded, so `galley undo` brings it back.",
-		Args:  cobra.RangeArgs(1, 2),
+		Use:     "restore STEP [FILE]",
+		Short:   "Put a step's files back as they were before it",
+		Long:    "Put a step's files back as they were before it, even if they have changed since.\nWhat they hold now is recorded, so `galley undo` brings it back.",
+		Example: "  galley history restore 7\n  galley history restore 7 intro.tex --after",
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if in.ID, err = parseNumber(args[0], "a step"); err != nil {
 				return err

@@ -1,0 +1,143 @@
+package annotations
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"galley/internal/history"
+	"galley/internal/latex"
+)
+
+const (
+	// maxListedBytes of references leave half the relay's limit for the passage and its history.
+	maxListedBytes = 50_000
+	maxTitleRunes  = 160
+)
+
+// reference is a work that the document may cite.
+type reference struct{ Key, Title string }
+
+// wantsCitation reports whether the writer asked for a citation, in the note or since.
+func (t *thread) wantsCitation() bool {
+	said := t.intent + " " + t.note
+	for _, reply := range t.replies {
+		if reply.Kind == string(kindReply) || reply.Kind == string(kindReject) {
+			said += " " + reply.Text
+		}
+	}
+	return slices.ContainsFunc(words(said), func(word string) bool {
+		return slices.Contains([]string{"cite", "cites", "cited", "citing", "citep", "citet", "citation", "citations", "reference", "references", "ref", "refs", "source", "sources"}, word)
+	})
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// bibliography lists the references of the document that a file is part of: the
+// entries of its databases, and its \bibitems.
+func (f *files) bibliography(in *file) []reference {
+	var references []reference
+	seen := map[string]bool{}
+	add := func(key, title string) {
+		if title = strings.Join(strings.Fields(title), " "); key != "" && !seen[key] {
+			seen[key] = true
+			references = append(references, reference{key, string([]rune(title)[:min(len([]rune(title)), maxTitleRunes)])})
+		}
+	}
+	doc, paths := in.document()
+	dirs := slices.Concat([]string{filepath.Dir(doc.Root)}, doc.BibInputs)
+	var items []*file
+	for _, path := range paths {
+		source, err := f.get(path)
+		if err != nil {
+			continue
+		}
+		items = append(items, source)
+		for _, database := range source.scan().Bibliographies() {
+			for _, entry := range latex.BibEntries(f.readDatabase(dirs, database.Name)) {
+				add(entry.Key, entry.Title+describeAuthors(entry))
+			}
+		}
+	}
+	// A paper may ship its typeset bibliography without the database.
+	if shipped, err := f.get(strings.TrimSuffix(doc.Root, filepath.Ext(doc.Root)) + ".bbl"); err == nil && len(references) == 0 {
+		items = append(items, shipped)
+	}
+	for _, source := range items {
+		for item := range source.scan().Commands("bibitem") {
+			if key := item.Read("om")[1]; key.Present() && !item.InDefinition() {
+				text := source.source.Text[key.To:min(key.To+4*maxTitleRunes, len(source.source.Text))]
+				text, _, _ = strings.Cut(text, `\bibitem`)
+				text, _, _ = strings.Cut(text, `\end{thebibliography}`)
+				add(source.scan().Bare(key.Inner), strings.ReplaceAll(text, `\newblock`, ""))
+			}
+		}
+	}
+	return references
+}
+
+func describeAuthors(entry latex.BibEntry) string {
+	first, _, _ := strings.Cut(entry.Author, " and ")
+	if about := strings.TrimSpace(first + " " + entry.Year); about != "" {
+		return " (" + about + ")"
+	}
+	return ""
+}
+
+func (f *files) readDatabase(dirs []string, name string) string {
+	name = strings.TrimSuffix(name, ".bib") + ".bib"
+	var candidates []string
+	for _, dir := range dirs {
+		candidates = append(candidates, filepath.Join(dir, name))
+		if strings.HasSuffix(dir, "//") {
+			_ = f.project.Walk(dir, func(path string) error { // What cannot be listed is not searched.
+				if strings.HasSuffix(path, "/"+name) {
+					candidates = append(candidates, path)
+				}
+				return nil
+			})
+		}
+	}
+	for _, path := range append(candidates, name) {
+		if source, err := history.Read(f.project, path); err == nil {
+			return source.Text
+		}
+	}
+	return ""
+}
+
+// fitting gives the references that fit in a prompt. If that is not all, those
+// that share the most words with the topic come first.
+func fitting(references []reference, topic string) []reference {
+	room := func(list []reference) int {
+		size := 0
+		for i, r := range list {
+			if size += len(r.Key) + len(r.Title) + len(": \n"); size > maxListedBytes {
+				return i
+			}
+		}
+		return len(list)
+	}
+	if room(references) == len(references) {
+		return references
+	}
+	wanted := map[string]bool{}
+	for _, word := range words(topic) {
+		wanted[word] = len(word) > 3
+	}
+	shared := map[string]int{}
+	for _, r := range references {
+		for _, word := range words(r.Key + " " + r.Title) {
+			if wanted[word] {
+				shared[r.Key]++
+			}
+		}
+	}
+	ranked := slices.Clone(references)
+	slices.SortStableFunc(ranked, func(a, b reference) int { return cmp.Compare(shared[b.Key], shared[a.Key]) })
+	return ranked[:room(ranked)]
+}

@@ -1,0 +1,230 @@
+package annotations
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"galley/annotations/anchor"
+	"galley/compile/document"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/latex"
+	"galley/internal/project"
+)
+
+// maxSearchedFiles bounds the search for a file that was renamed.
+const maxSearchedFiles = 2000
+
+// place is where an annotation was pinned.
+type place struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	anchor.Anchor
+	// Offset holds in the text of this Version of the file, and saves the search.
+	Offset  int    `json:"offset"`
+	Version string `json:"version"`
+	// AlsoIn lists the document's other files that had the same words.
+	AlsoIn []string `json:"alsoIn,omitempty"`
+	// Deleted says that an accepted proposal removed the whole passage.
+	Deleted bool `json:"deleted,omitempty"`
+}
+
+// files is the sources as one operation sees them. Each is read once, and
+// indexed or scanned only if that is needed. It is safe for concurrent use.
+type files struct {
+	project *project.Project
+	all     func() []string
+
+	mu   sync.Mutex
+	read map[string]func() (*file, error)
+}
+
+type file struct {
+	source *history.Source
+	text   func() *anchor.Text
+	scan   func() *latex.File
+	// document lists the files of the document that this one is part of, itself too.
+	document func() (document.Document, []string)
+	breaks   func() []int
+}
+
+func newFiles(p *project.Project) *files {
+	return &files{project: p, read: map[string]func() (*file, error){}, all: sync.OnceValue(func() (paths []string) {
+		_ = p.Walk("", func(path string) error { // What cannot be listed is not searched.
+			if isText := slices.Contains([]string{".tex", ".ltx", ".md"}, filepath.Ext(path)); isText {
+				paths = append(paths, path)
+			}
+			if len(paths) == maxSearchedFiles {
+				return fs.SkipAll
+			}
+			return nil
+		})
+		return paths
+	})}
+}
+
+func (f *files) get(path string) (*file, error) {
+	f.mu.Lock()
+	read := f.read[path]
+	if read == nil {
+		read = sync.OnceValues(func() (*file, error) {
+			if _, err := f.project.Resolve(path); err != nil {
+				return nil, err
+			}
+			source, err := history.Read(f.project, path)
+			if err != nil {
+				return nil, err
+			}
+			return f.wrap(source), nil
+		})
+		f.read[path] = read
+	}
+	f.mu.Unlock()
+	return read()
+}
+
+// replace makes source the content of its file from now on.
+func (f *files) replace(source *history.Source) *file {
+	wrapped := f.wrap(source)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.read[source.Path] = func() (*file, error) { return wrapped, nil }
+	return wrapped
+}
+
+func (f *files) wrap(source *history.Source) *file {
+	return &file{
+		source: source,
+		text:   sync.OnceValue(func() *anchor.Text { return anchor.NewText(source.Text) }),
+		scan:   sync.OnceValue(func() *latex.File { return latex.Parse(source.Text) }),
+		breaks: sync.OnceValue(func() (breaks []int) {
+			end := 0
+			for line := range strings.Lines(source.Text) {
+				end += len(line)
+				breaks = append(breaks, end)
+			}
+			return breaks
+		}),
+		document: sync.OnceValues(func() (document.Document, []string) {
+			doc, err := document.Find(f.project, source.Path, "")
+			// Editions of a book share their chapters, and any of them will do.
+			if diag.Is(err, document.CodeAmbiguousRoot) {
+				if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
+					doc, err = document.Find(f.project, roots[0], "")
+				}
+			}
+			if err != nil {
+				return document.Document{Root: f.project.Abs(source.Path)}, []string{source.Path}
+			}
+			paths := f.sources(doc)
+			if !slices.Contains(paths, source.Path) {
+				paths = []string{source.Path}
+			}
+			return doc, paths
+		}),
+	}
+}
+
+func (f *files) sources(doc document.Document) []string {
+	var paths []string
+	for _, path := range document.Sources(f.project, doc) {
+		paths = append(paths, f.project.Rel(path))
+	}
+	return paths
+}
+
+func (f *file) line(offset int) int { return sort.SearchInts(f.breaks(), offset+1) + 1 }
+
+// pin describes the text from..to of a file, which must not begin or end in space.
+func (f *files) pin(in *file, from, to int) *place {
+	p := &place{Path: in.source.Path, Line: in.line(from), Anchor: in.text().Anchor(from, to), Offset: from, Version: in.source.Version}
+	words := strings.Fields(p.Quote)
+	_, paths := in.document()
+	for _, path := range paths {
+		other, err := f.get(path)
+		// Most files lack one of the words, which spares indexing them.
+		if err == nil && path != p.Path && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(other.source.Text, word) }) && other.text().Holds(&p.Anchor) {
+			p.AlsoIn = append(p.AlsoIn, path)
+		}
+	}
+	return p
+}
+
+// located is where a passage is now, in the text of its file.
+type located struct {
+	file     *file
+	from, to int
+	status   AnchorStatus
+	changed  bool
+}
+
+func (l located) found() bool  { return l.file != nil }
+func (l located) text() string { return l.file.source.Text[l.from:l.to] }
+
+func (f *files) locate(p *place) located {
+	own, err := f.get(p.Path)
+	switch {
+	case p.Deleted || p.Quote == "":
+		return located{status: AnchorMissing}
+	case diag.Is(err, diag.CodeNotFound):
+		return f.locateElsewhere(p, f.all())
+	case err != nil:
+		return located{status: AnchorMissing}
+	}
+	text := own.source.Text
+	if own.source.Version == p.Version && p.Offset >= 0 && p.Offset <= len(text) && strings.HasPrefix(text[p.Offset:], p.Quote) {
+		return located{file: own, from: p.Offset, to: p.Offset + len(p.Quote), status: AnchorExact}
+	}
+	match, ok := own.text().Find(&p.Anchor)
+	if ok {
+		at := located{file: own, from: match.From, to: match.To, status: AnchorMoved, changed: !match.Intact}
+		if at.text() == p.Quote && own.line(at.from) == p.Line {
+			at.status = AnchorExact
+		}
+		return at
+	}
+	if own.text().Holds(&p.Anchor) {
+		return located{status: AnchorMissing}
+	}
+	// Only the document's own files count: a copy of an old draft has the words too.
+	_, paths := own.document()
+	return f.locateElsewhere(p, paths)
+}
+
+// locateElsewhere follows a passage into another file, if exactly one has gained it.
+func (f *files) locateElsewhere(p *place, paths []string) located {
+	missing := located{status: AnchorMissing}
+	var holder *file
+	for _, path := range paths {
+		if path == p.Path || slices.Contains(p.AlsoIn, path) {
+			continue
+		}
+		if other, err := f.get(path); err == nil && other.text().Holds(&p.Anchor) {
+			if holder != nil && holder.source.Path != other.source.Path {
+				return missing
+			}
+			holder = other
+		}
+	}
+	if holder == nil {
+		return missing
+	}
+	match, ok := holder.text().Find(&p.Anchor)
+	if !ok || !match.Intact {
+		return missing
+	}
+	return located{file: holder, from: match.From, to: match.To, status: AnchorMoved}
+}
+
+// passageOf finds a thread's passage, or says that it is missing.
+func (f *files) passageOf(t *thread) (located, error) {
+	at := f.locate(t.place)
+	if !at.found() {
+		return at, diag.Errorf(CodeAnchorMissing, "the passage of annotation %d is no longer in %s, or is there twice; resolve it, or pin it again with `galley annotate update %d --quote TEXT`", t.number, t.place.Path, t.number)
+	}
+	return at, nil
+}

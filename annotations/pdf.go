@@ -1,0 +1,271 @@
+package annotations
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"galley/annotations/printed"
+	"galley/compile/document"
+	"galley/compile/synctex"
+	"galley/internal/diag"
+	"galley/internal/pdf"
+	"galley/internal/project"
+)
+
+// maxPinPages are searched for one passage. A Beamer frame may have that many overlays.
+const maxPinPages = 24
+
+// Typeset is a build of a document.
+type Typeset struct {
+	Document document.Document
+	PDF      *pdf.Document
+	SyncTeX  *synctex.File
+}
+
+// Region is a part of a PDF page: some text on it, some areas of it, or both.
+type Region struct {
+	Page  int
+	Text  string
+	Areas []pdf.Rect
+}
+
+// Pin is where an annotation's passage is printed.
+type Pin struct {
+	Number int    `json:"number"`
+	Status Status `json:"status"`
+	Page   int    `json:"page"`
+	// Rects cover its lines on the page where it begins.
+	Rects []Rect `json:"rects"`
+}
+
+// Rect is a box in points from the top left corner of a page.
+type Rect struct {
+	X0 float64 `json:"x0"`
+	Y0 float64 `json:"y0"`
+	X1 float64 `json:"x1"`
+	Y1 float64 `json:"y1"`
+}
+
+// pages is the text of a PDF's pages, each read when it is first wanted.
+type pages struct {
+	pdf  *pdf.Document
+	read map[int]*printed.Page
+}
+
+func (p *pages) get(ctx context.Context, number int, leftOut ...pdf.Rect) (*printed.Page, error) {
+	if page := p.read[number]; page != nil {
+		return page, nil
+	}
+	text, err := p.pdf.Text(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	// Callers go through a document in order, so few pages are wanted twice.
+	if p.read == nil || len(p.read) > 2*maxPinPages {
+		p.read = map[int]*printed.Page{}
+	}
+	p.read[number] = printed.NewPage(text, leftOut...)
+	return p.read[number], nil
+}
+
+// printed gives what a document's files print. extra are files that it may read
+// in ways that cannot be seen without running it.
+func (f *files) printed(doc document.Document, extra ...string) *printed.Sources {
+	var list []printed.File
+	for _, path := range append(f.sources(doc), extra...) {
+		if source, err := f.get(path); err == nil && !slices.ContainsFunc(list, func(known printed.File) bool { return known.Path == source.source.Path }) {
+			list = append(list, printed.File{Path: source.source.Path, Scan: source.scan()})
+		}
+	}
+	return printed.NewSources(list)
+}
+
+// hint asks SyncTeX for the source line of an area, at most once.
+func (f *files) hint(build func() *Typeset, page int, area pdf.Rect) printed.Hint {
+	var path string
+	var line int
+	var ok bool
+	ask := sync.OnceFunc(func() {
+		if t := build(); t != nil {
+			path, line, ok = t.SyncTeX.Inverse(page, (area.X0+area.X1)/2, (area.Y0+area.Y1)/2)
+		}
+		if !ok {
+			return
+		}
+		source, err := f.get(path)
+		if ok = err == nil && !isMachinery(source.source.Path); ok {
+			path = source.source.Path
+		}
+	})
+	return func() (string, int, bool) { ask(); return path, line, ok }
+}
+
+// isMachinery reports whether a file that set some type is none that the writer wrote it in.
+func isMachinery(path string) bool {
+	return slices.Contains([]string{".sty", ".cls", ".bbl", ".toc", ".lof", ".lot", ".ind", ".gls", ".aux"}, filepath.Ext(path))
+}
+
+// pinPrinted pins the source of a selection. What has no words to go by, such as
+// a picture or a formula, gets the line that SyncTeX names, if byLine allows.
+func (f *files) pinPrinted(sources *printed.Sources, selection printed.Selection, hint printed.Hint, byLine bool) (*place, error) {
+	passage, err := sources.Place(selection, hint)
+	if err == nil {
+		return f.pinPassage(passage)
+	}
+	if byLine || !slices.ContainsFunc(words(selection.String()), func(word string) bool { return len([]rune(word)) > 4 }) && !selection.Empty() {
+		if path, line, ok := hint(); ok {
+			if at, err := f.pinTarget(Target{Path: path, Line: line}); err == nil {
+				return at, nil
+			}
+		}
+	}
+	return nil, err
+}
+
+func (f *files) pinPassage(passage printed.Passage) (*place, error) {
+	in, err := f.get(passage.Path)
+	if err != nil {
+		return nil, err
+	}
+	return f.pinText(in, passage.From, passage.To)
+}
+
+// AddOnPage pins a note to the source of a region of a document's PDF.
+func AddOnPage(ctx context.Context, p *project.Project, t *Typeset, region Region, note Note) (Annotation, error) {
+	if err := note.check(); err != nil {
+		return Annotation{}, err
+	}
+	page, err := (&pages{pdf: t.PDF}).get(ctx, region.Page)
+	if err != nil {
+		return Annotation{}, err
+	}
+	selection, err := region.selection(page)
+	if err != nil {
+		return Annotation{}, err
+	}
+	files := newFiles(p)
+	hint := files.hint(func() *Typeset { return t }, region.Page, append(selection.Boxes(), region.Areas...)[0])
+	path, _, _ := hint()
+	at, err := files.pinPrinted(files.printed(t.Document, path), selection, hint, region.Text == "")
+	if errors.Is(err, printed.ErrNoText) || errors.Is(err, printed.ErrNoSource) || errors.Is(err, printed.ErrAmbiguous) {
+		err = diag.Errorf(CodeUnplaced, "that part of page %d has no place in the source: %v; annotate the source instead", region.Page, err)
+	}
+	if err != nil {
+		return Annotation{}, err
+	}
+	return add(files, at, note, region.Page)
+}
+
+func (r Region) selection(page *printed.Page) (printed.Selection, error) {
+	if len(r.Areas) == 1 {
+		return page.Select(r.Areas).Through(), nil
+	}
+	if len(r.Areas) > 1 {
+		return page.Select(r.Areas), nil
+	}
+	if err := checkLength("passage", r.Text, MaxPassageChars); err != nil {
+		return printed.Selection{}, err
+	}
+	switch found := page.Search(r.Text); {
+	case r.Text == "":
+		return printed.Selection{}, diag.Errorf(diag.CodeInvalidInput, "say which part of page %d is meant, by its text or a rectangle", r.Page)
+	case len(found) == 0:
+		return printed.Selection{}, diag.Errorf(CodeQuoteNotFound, "page %d does not have %.80q", r.Page, r.Text)
+	case len(found) > 1:
+		return printed.Selection{}, diag.Errorf(CodeQuoteAmbiguous, "page %d has %.80q %d times; quote more of it", r.Page, r.Text, len(found))
+	default:
+		return found[0], nil
+	}
+}
+
+// Pins gives where annotations are printed. It leaves out those that are missing
+// or that belong to another document.
+func Pins(ctx context.Context, p *project.Project, t *Typeset, list []Annotation) ([]Pin, error) {
+	pins := []Pin{}
+	err := eachPrinted(ctx, newFiles(p), t, list, func(a Annotation, marks []mark) {
+		pin := Pin{Number: a.Number, Status: a.Status, Page: marks[0].page}
+		for _, area := range marks[0].areas {
+			pin.Rects = append(pin.Rects, Rect(area))
+		}
+		pins = append(pins, pin)
+	})
+	slices.SortFunc(pins, func(a, b Pin) int { return a.Number - b.Number })
+	return pins, err
+}
+
+// mark is the part of a passage that one page prints.
+type mark struct {
+	page  int
+	areas []pdf.Rect
+}
+
+// eachPrinted calls visit, in order of page, for each annotation that the PDF prints.
+func eachPrinted(ctx context.Context, files *files, t *Typeset, list []Annotation, visit func(Annotation, []mark)) error {
+	type job struct {
+		Annotation
+		passage printed.Passage
+		boxes   []synctex.Box
+	}
+	var jobs []job
+	var paths []string
+	for _, a := range list {
+		in, err := files.get(a.Path)
+		if err != nil || in.source.Version != a.Version {
+			continue
+		}
+		j := job{Annotation: a, passage: printed.Passage{Path: a.Path, From: in.source.TextOffset(a.From), To: in.source.TextOffset(a.To)}}
+		for _, line := range slices.Compact([]int{a.Line, in.line(j.passage.To - 1)}) {
+			j.boxes = append(j.boxes, t.SyncTeX.Forward(files.project.Abs(a.Path), line)...)
+		}
+		if len(j.boxes) > 0 {
+			jobs, paths = append(jobs, j), append(paths, a.Path)
+		}
+	}
+	if len(jobs) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return a.boxes[0].Page - b.boxes[0].Page })
+	sources, text := files.printed(t.Document, paths...), &pages{pdf: t.PDF}
+	for _, j := range jobs {
+		marks, err := findMarks(ctx, sources, text, j.passage, j.boxes)
+		if err != nil {
+			return err
+		}
+		visit(j.Annotation, marks)
+	}
+	return nil
+}
+
+// findMarks looks for a passage's own words on the pages that SyncTeX names, and
+// then on the pages next to them. Failing that, it marks SyncTeX's lines.
+func findMarks(ctx context.Context, sources *printed.Sources, text *pages, passage printed.Passage, boxes []synctex.Box) ([]mark, error) {
+	first := boxes[0].Page
+	last := min(max(boxes[len(boxes)-1].Page, first), first+maxPinPages)
+	for margin := range 2 {
+		var marks []mark
+		var shown []string
+		for number := max(first-margin, 1); number <= min(last+margin, len(text.pdf.Pages)); number++ {
+			page, err := text.get(ctx, number)
+			if err != nil {
+				return nil, err
+			}
+			// The overlays of a frame repeat their words.
+			if selection := sources.Show(passage, page); !selection.Empty() && !slices.Contains(shown, selection.String()) {
+				marks, shown = append(marks, mark{number, selection.Boxes()}), append(shown, selection.String())
+			}
+		}
+		if len(marks) > 0 {
+			return marks, nil
+		}
+	}
+	whole := mark{page: first}
+	for _, box := range boxes {
+		if area := (pdf.Rect{X0: box.X, Y0: box.Y, X1: box.X + box.W, Y1: box.Y + box.H}); box.Page == first && !slices.Contains(whole.areas, area) {
+			whole.areas = append(whole.areas, area)
+		}
+	}
+	return []mark{whole}, nil
+}

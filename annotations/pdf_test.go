@@ -1,0 +1,138 @@
+package annotations
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"galley/compile/document"
+	"galley/compile/synctex"
+	"galley/internal/pdf"
+)
+
+func (f fixture) open(pool *pdf.Pool, data []byte) *pdf.Document {
+	doc, err := pool.Open(f.Context(), f.p.Caller, "test.pdf", data)
+	f.must(err)
+	return doc
+}
+
+// typeset runs plain pdflatex, so that the PDF owes nothing to Galley.
+func (f fixture) typeset(pool *pdf.Pool) *Typeset {
+	for range 2 {
+		cmd := exec.Command("pdflatex", "-synctex=-1", "-interaction=nonstopmode", "paper.tex")
+		cmd.Dir = f.p.Root
+		if out, err := cmd.Output(); err != nil {
+			f.Fatalf("%v\n%s", err, out)
+		}
+	}
+	places, err := synctex.Parse([]byte(f.text("paper.synctex")))
+	f.must(err)
+	return &Typeset{Document: document.Document{Root: f.p.Abs("paper.tex")}, PDF: f.open(pool, []byte(f.text("paper.pdf"))), SyncTeX: places}
+}
+
+func newPaper(t *testing.T) (fixture, *pdf.Pool) {
+	f, pool := newFixture(t), pdf.NewPool(1)
+	t.Cleanup(pool.Close)
+	f.must(os.Remove(f.p.Abs("main.tex")))
+	f.must(os.CopyFS(f.p.Root, os.DirFS("../testdata/annotations")))
+	return f, pool
+}
+
+func TestPrintedTextLeadsToItsSourceAndBack(t *testing.T) {
+	f, pool := newPaper(t)
+	build := f.typeset(pool)
+	if text, err := build.PDF.Text(t.Context(), 1); err != nil || !strings.Contains(text.String(), "-\n") {
+		t.Fatalf("the page must have a hyphenated word: %v", err)
+	}
+	cases := [][2]string{
+		{"efficient flight suffices for fluffy owls,", ""},
+		{"extraordinarily inconspicuous, characteristically uncompromising counterparts", ""},
+		{"are notoriously difficult", `are \emph{notoriously difficult}`},
+		{"naïve observer of Tyto alba", `na\"ive observer of \bird`},
+		{"nothing at all when v < 3 holds [1].", "nothing\\term{silence, acoustic} at all\nwhen $v < 3$ holds~\\cite{owls}."},
+		{"Infrared lamps", ""},
+		{"Wading", ""},
+		{"strike only once.", ""},
+	}
+	for _, c := range cases {
+		if c[1] == "" {
+			c[1] = c[0]
+		}
+		f.equal(f.got(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: c[0]}, Note{Text: "note"})).Quote, c[1])
+	}
+	f.fails(CodeQuoteAmbiguous)(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: "The wings make no sound"}, Note{Text: "note"}))
+	f.fails(pdf.CodePageOutOfRange)(AddOnPage(t.Context(), f.p, build, Region{Page: 9, Text: "x"}, Note{Text: "note"}))
+
+	// The same sentence stands in both files, and each pin must lead back to its own.
+	for _, path := range []string{"paper.tex", "herons.tex"} {
+		a := f.got(Add(f.p, Target{Path: path, Quote: "The wings make no sound"}, Note{Text: "note"}))
+		pins, err := Pins(t.Context(), f.p, build, []Annotation{a})
+		f.must(err)
+		region := Region{Page: pins[0].Page}
+		for _, r := range pins[0].Rects {
+			region.Areas = append(region.Areas, pdf.Rect(r))
+		}
+		back := f.got(AddOnPage(t.Context(), f.p, build, region, Note{Text: "note"}))
+		f.equal([]any{back.Path, back.From, back.To}, []any{path, a.From, a.To})
+	}
+
+	picture := f.got(Add(f.p, Target{Path: "paper.tex", Quote: `$\clubsuit\diamondsuit$`}, Note{Text: "note"}))
+	pins, err := Pins(t.Context(), f.p, build, []Annotation{picture})
+	f.must(err)
+	back := f.got(AddOnPage(t.Context(), f.p, build, Region{Page: pins[0].Page, Areas: []pdf.Rect{pdf.Rect(pins[0].Rects[0])}}, Note{Text: "note"}))
+	if back.Path != picture.Path || back.Line < picture.Line-1 || back.Line > picture.Line+1 {
+		t.Errorf("the picture led to %s:%d", back.Path, back.Line)
+	}
+}
+
+func TestExportedHighlightsImportIntoALaterDraft(t *testing.T) {
+	f, pool := newPaper(t)
+	quotes := []string{"official definition", "Kingfishers dive from a perch", "turning over pebbles as they go, and come up"}
+	f.got(Add(f.p, Target{Path: "paper.tex", Quote: quotes[0]}, Note{Text: "Größe (of) \\ it", Author: "Zoë"}))
+	for _, quote := range append(quotes[1:], "Dippers") {
+		f.got(Add(f.p, Target{Path: "herons.tex", Quote: quote}, Note{Intent: "shorten"}))
+	}
+	f.got(Resolve(f.p, 4, false))
+	build := f.typeset(pool)
+	exported, err := Export(t.Context(), f.p, build)
+	f.must(err)
+	f.equal(exported.Exported, "[1 2 3]")
+	reviewed, noBuild := f.open(pool, exported.PDF), func() *Typeset { return nil }
+	same, err := Import(t.Context(), f.p, build.Document, reviewed, noBuild)
+	f.equal([]any{err, same.Known, len(same.Annotations)}, []any{nil, 3, 0})
+
+	f.must(os.RemoveAll(f.p.Abs(".galley")))
+	herons, _, _ := strings.Cut(f.text("herons.tex"), "Dippers")
+	f.put("herons.tex", "A new opening paragraph.\n\n"+herons)
+	for _, known := range []int{0, 2} {
+		imported, err := Import(t.Context(), f.p, build.Document, reviewed, noBuild)
+		f.equal([]any{err, imported.Known, len(imported.Unplaced)}, []any{nil, known, 1})
+	}
+	list := f.list().Annotations
+	f.equal([]any{len(list), list[0].Quote, list[0].Author, strings.Contains(list[0].Note, "Größe (of) \\ it"), list[1].Quote}, []any{2, quotes[0], "Zoë", true, quotes[1]})
+}
+
+func TestImportReadsEachKindOfMark(t *testing.T) {
+	f, pool := newPaper(t)
+	clean := f.text("paper.tex")
+	f.put("paper.tex", strings.NewReplacer(
+		`\begin{document}`, `\pdfpageattr{/Rotate 90 /CropBox [9 9 300 250]}\begin{document}
+\def\note#1#2{\leavevmode\setbox0\hbox{#1}\pdfannot width\wd0 height 7pt depth 2pt{#2}\box0{}}`,
+		"official", `\note{official}{/Subtype/Square/Contents(Says who?)/T(first)}\note{}{/Subtype/Text/IRT \the\pdflastannot\space 0 R/Contents(Agreed.)/T(second)}`,
+		"fluffy", `\note{fluffy}{/Subtype/Caret/RC(<body><p>very &amp; truly</p></body>)}`,
+		"The wings make no sound.", `The wings make no \note{sound}{/Subtype/Text/Contents(Sticky)}.`,
+	).Replace(clean))
+	build := f.typeset(pool)
+	f.put("paper.tex", clean)
+	imported, err := Import(t.Context(), f.p, build.Document, build.PDF, func() *Typeset { return nil })
+	f.must(err)
+	list := imported.Annotations
+	f.equal([]any{len(list), len(imported.Unplaced)}, "[3 0]")
+	f.equal([]string{list[0].Quote, list[0].Note, list[0].Author, list[0].Replies[0].Text}, "[official Says who? first Agreed.]")
+	f.equal([]string{list[1].Quote, list[1].Note}, "[fluffy Insert here: very & truly]")
+	f.equal([]any{list[2].Path, strings.Contains(list[2].Quote, "sound")}, "[paper.tex true]")
+
+	replaced := gather([]pdf.Comment{{ID: 1, Kind: "Caret", Text: "soft"}, {ID: 2, Parent: 1, Grouped: true, Kind: "StrikeOut", Areas: []pdf.Rect{{}}}})
+	f.equal([]any{len(replaced), replaced[0].note.Text, len(replaced[0].Areas)}, "[1 Replace with: soft 1]")
+}

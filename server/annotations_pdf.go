@@ -1,0 +1,212 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"galley/annotations"
+	"galley/compile/document"
+	"galley/compile/synctex"
+	"galley/internal/diag"
+	"galley/internal/pdf"
+)
+
+// AnnotatedBuild names a PDF of a document.
+type AnnotatedBuild struct {
+	Document string `json:"document,omitempty" jsonschema:"The root file, one of its chapters, or a folder. Default: the project's only document."`
+	PDF      string `json:"pdf,omitempty" jsonschema:"The id of the PDF that the page shows."`
+}
+
+func (c *Call) openAnnotated(ctx context.Context, name string, data []byte) (*pdf.Document, error) {
+	pool, err := pdfPool.Get(c)
+	if err != nil {
+		return nil, err
+	}
+	return pool.Open(ctx, c.Project.Caller, name, data)
+}
+
+// withTypeset calls use with a build of a document: the one that the page shows,
+// else the one that get gives. With no PDF, use is not called.
+func (c *Call) withTypeset(ctx context.Context, which AnnotatedBuild, get func(context.Context, document.Document) (pdf, syncTeX []byte, err error), use func(*annotations.Typeset) error) (err error) {
+	t := &annotations.Typeset{}
+	if t.Document, err = document.Find(c.Project, which.Document, ""); err != nil {
+		return err
+	}
+	if which.PDF != "" {
+		shown, err := c.shelved(which.PDF)
+		if err != nil {
+			return err
+		}
+		t.PDF = shown.Document
+		if t.SyncTeX, err = shown.places(); err != nil {
+			return err
+		}
+		return use(t)
+	}
+	data, places, err := get(ctx, t.Document)
+	if err != nil || data == nil {
+		return err
+	}
+	if err := c.openTypeset(ctx, t, data, places); err != nil {
+		return err
+	}
+	defer t.PDF.Close()
+	return use(t)
+}
+
+func (c *Call) openTypeset(ctx context.Context, t *annotations.Typeset, data, places []byte) (err error) {
+	if t.SyncTeX, err = synctex.Parse(places); err == nil {
+		t.PDF, err = c.openAnnotated(ctx, "the PDF of "+c.Project.Rel(t.Document.Root), data)
+	}
+	return err
+}
+
+// currentPDF builds the document as it is on disk, and publishes nothing.
+func (c *Call) currentPDF(ctx context.Context, doc document.Document) (pdf, syncTeX []byte, err error) {
+	root, result, err := c.currentBuild(ctx, BuildSubject{Document: doc.Root})
+	if err != nil {
+		return nil, nil, err
+	}
+	if result.PDF == nil {
+		return nil, nil, buildFailed(result, root+" gives no PDF; mend its errors first")
+	}
+	return result.PDF, result.SyncTeX, nil
+}
+
+// lastPDF never builds.
+func (c *Call) lastPDF(_ context.Context, doc document.Document) (pdf, syncTeX []byte, err error) {
+	stem := strings.TrimSuffix(doc.Root, filepath.Ext(doc.Root))
+	if syncTeX, _ = c.Project.ReadFile(stem + ".synctex.gz"); syncTeX != nil {
+		pdf, _ = c.Project.ReadFile(stem + ".pdf")
+	}
+	return pdf, syncTeX, nil
+}
+
+func (c *Call) annotatePage(ctx context.Context, in AnnotationsAddInput, note annotations.Note) (added annotations.Annotation, err error) {
+	region := annotations.Region{Page: in.Page, Text: in.Text}
+	for _, r := range in.Rects {
+		region.Areas = append(region.Areas, pdf.Rect{X0: min(r.X0, r.X1), Y0: min(r.Y0, r.Y1), X1: max(r.X0, r.X1), Y1: max(r.Y0, r.Y1)})
+	}
+	err = c.withTypeset(ctx, in.AnnotatedBuild, c.currentPDF, func(t *annotations.Typeset) error {
+		added, err = annotations.AddOnPage(ctx, c.Project, t, region, note)
+		return err
+	})
+	return added, err
+}
+
+// AnnotationPins are the places of the annotations that are not closed.
+type AnnotationPins struct {
+	Pins []annotations.Pin `json:"pins"`
+}
+
+// AnnotationsPins says where annotations are printed.
+var AnnotationsPins = &Op[AnnotatedBuild, AnnotationPins]{
+	Name:    "annotations/pins",
+	Summary: "Find the open annotations in the PDF of the last build",
+	Run: func(ctx context.Context, c *Call, in AnnotatedBuild) (AnnotationPins, error) {
+		out := AnnotationPins{Pins: []annotations.Pin{}}
+		listing, err := annotations.List(c.Project, annotations.Filter{})
+		if err != nil || len(listing.Annotations) == 0 {
+			return out, err
+		}
+		err = c.withTypeset(ctx, in, c.lastPDF, func(t *annotations.Typeset) error {
+			out.Pins, err = annotations.Pins(ctx, c.Project, t, listing.Annotations)
+			return err
+		})
+		return out, err
+	},
+}
+
+// setPDFPages gives each annotation its page in its document's last build, where there is one.
+func (c *Call) setPDFPages(ctx context.Context, list []annotations.Annotation) {
+	pages, seen := map[int]int{}, map[string]bool{}
+	for _, a := range list {
+		doc, err := document.Find(c.Project, a.Path, "")
+		if err != nil || seen[doc.Root] {
+			continue
+		}
+		seen[doc.Root] = true
+		// The notes are worth reading without their pages.
+		_ = c.withTypeset(ctx, AnnotatedBuild{Document: doc.Root}, c.lastPDF, func(t *annotations.Typeset) error {
+			pins, err := annotations.Pins(ctx, c.Project, t, list)
+			for _, pin := range pins {
+				pages[pin.Number] = pin.Page
+			}
+			return err
+		})
+	}
+	for i, a := range list {
+		if page, ok := pages[a.Number]; ok {
+			list[i].PDFPage = page
+		}
+	}
+}
+
+// AnnotationsImportInput carries a reviewed PDF as the blob "pdf".
+type AnnotationsImportInput struct {
+	Binary
+	Document string `json:"document,omitempty" jsonschema:"The document that was reviewed. Default: the project's only one."`
+	Name     string `json:"name,omitempty" jsonschema:"What messages call the PDF."`
+}
+
+// AnnotationsImport turns a PDF's comments into annotations.
+var AnnotationsImport = &Op[AnnotationsImportInput, annotations.Imported]{
+	Name:    "annotations/import",
+	Summary: `Turn the highlights and notes of a PDF, sent as the blob "pdf", into annotations`,
+	Writes:  true,
+	MaxBody: 128 << 20,
+	Run: func(ctx context.Context, c *Call, in AnnotationsImportInput) (out annotations.Imported, err error) {
+		if in.Blob("pdf") == nil && in.Name == "" {
+			return out, diag.Errorf(diag.CodeInvalidInput, `send the reviewed PDF as the blob "pdf"`)
+		}
+		reviewed, err := c.openAnnotated(ctx, cmp.Or(in.Name, "the reviewed PDF"), in.Blob("pdf"))
+		if err != nil {
+			return out, err
+		}
+		defer reviewed.Close()
+		today := &annotations.Typeset{}
+		if today.Document, err = document.Find(c.Project, in.Document, ""); err != nil {
+			return out, err
+		}
+		out, err = annotations.Import(ctx, c.Project, today.Document, reviewed, func() *annotations.Typeset {
+			// A document that does not build only leaves more comments unplaced.
+			if data, places, err := c.currentPDF(ctx, today.Document); err != nil || c.openTypeset(ctx, today, data, places) != nil {
+				return nil
+			}
+			return today
+		})
+		if today.PDF != nil {
+			today.PDF.Close()
+		}
+		numbers := []int{}
+		for _, a := range out.Annotations {
+			numbers = append(numbers, a.Number)
+		}
+		c.annotationsChanged(numbers...)
+		return out, err
+	},
+}
+
+// AnnotationsExportResult carries the PDF as the blob "pdf".
+type AnnotationsExportResult struct {
+	Binary
+	Root string `json:"root"`
+	annotations.Exported
+}
+
+// AnnotationsExport gives a copy of the PDF that shows the open annotations.
+var AnnotationsExport = &Op[AnnotatedBuild, AnnotationsExportResult]{
+	Name:    "annotations/export",
+	Summary: "Get a copy of the PDF with the open annotations as highlights",
+	Run: func(ctx context.Context, c *Call, in AnnotatedBuild) (out AnnotationsExportResult, err error) {
+		err = c.withTypeset(ctx, in, c.currentPDF, func(t *annotations.Typeset) error {
+			out.Root = c.Project.Rel(t.Document.Root)
+			out.Exported, err = annotations.Export(ctx, c.Project, t)
+			return err
+		})
+		out.Attach("pdf", "application/pdf", out.PDF)
+		return out, err
+	},
+}
