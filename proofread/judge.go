@@ -97,7 +97,7 @@ func (m *manuscript) addsSyntax(e Edit) Kind {
 			return KindVerbatim
 		}
 	}
-	for _, sign := range []string{`"`, "<", ">", "|", "@"} {
+	for _, sign := range []string{`"`, "<", ">", "|", "@", "```"} {
 		if !m.options.Markdown && strings.Count(e.Insert, sign) > strings.Count(e.Delete, sign) {
 			return KindSpecial
 		}

@@ -2,6 +2,7 @@ package proofread
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"galley/compile/document"
@@ -11,8 +12,12 @@ import (
 	"galley/internal/project"
 )
 
-// maxFiles bounds the files of one document. A large book has about a hundred.
-const maxFiles = 2000
+const (
+	// maxFiles bounds the files of one document. A large book has about a hundred.
+	maxFiles = 2000
+	// codeNotRead warns of an input that could not be read.
+	codeNotRead = "not_proofread"
+)
 
 // Learn reads the macros of the document to which a file belongs. For a file
 // that belongs to none, it reads what the file itself loads.
@@ -32,7 +37,6 @@ type sources struct {
 
 type sourceFile struct {
 	*history.Source
-	path string
 	// inputs are the files that it reads, and unread the ones it names that could not be.
 	inputs []input
 	unread []diag.Diagnostic
@@ -47,8 +51,8 @@ type input struct {
 
 func survey(p *project.Project, file string) *sources {
 	s := &sources{project: p, files: map[string]*sourceFile{}, dirs: []string{filepath.Dir(file)}}
-	for _, root := range rootsOf(p, file) {
-		s.dirs = append([]string{filepath.Dir(root.Root)}, append(root.TeXInputs, s.dirs...)...)
+	if root, err := documentOf(p, file); err == nil {
+		s.dirs = slices.Concat([]string{filepath.Dir(root.Root)}, root.TeXInputs, s.dirs)
 		// A root that cannot be read only leaves its macros unknown, and so protected.
 		_, _ = s.read(root.Root, filepath.Dir(root.Root))
 	}
@@ -57,19 +61,16 @@ func survey(p *project.Project, file string) *sources {
 	return s
 }
 
-// rootsOf returns the document of a file. Where several share it, as editions
+// documentOf returns the document of a file. Where several share it, as editions
 // of a book do, any of them has the macros that it needs.
-func rootsOf(p *project.Project, file string) []document.Document {
+func documentOf(p *project.Project, file string) (document.Document, error) {
 	doc, err := document.Find(p, file, "")
 	if diag.Is(err, document.CodeAmbiguousRoot) {
 		if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
-			doc, err = document.Find(p, roots[0], "")
+			return document.Find(p, roots[0], "")
 		}
 	}
-	if err != nil {
-		return nil
-	}
-	return []document.Document{doc}
+	return doc, err
 }
 
 // read reads a file and all that it loads. base is the folder of the last \import.
@@ -89,7 +90,7 @@ func (s *sources) read(path, base string) (*sourceFile, error) {
 		return nil, err
 	}
 	parsed := latex.Parse(source.Text)
-	file := &sourceFile{Source: source, path: resolved, begins: -1}
+	file := &sourceFile{Source: source, begins: -1}
 	s.files[resolved] = file
 	s.order = append(s.order, parsed)
 	if env, ok := parsed.Document(); ok {
@@ -148,30 +149,38 @@ func (s *sources) find(names []string, base, inner string) (*sourceFile, error) 
 	return nil, first
 }
 
-// manuscripts returns file and, if it is a root, every file that its body reads.
-func (s *sources) manuscripts(file *sourceFile) []*sourceFile {
-	var list []*sourceFile
+// body returns the draft of a file and, if that is a root, the drafts of all
+// that its body reads as running text. A root may leave its \begin{document} to
+// a file that it reads.
+func (s *sources) body(first *draft) (drafts []*draft, warnings []diag.Diagnostic) {
 	seen := map[*sourceFile]bool{}
 	inBody := false
-	var visit func(f *sourceFile)
-	visit = func(f *sourceFile) {
-		if seen[f] {
+	var visit func(f *sourceFile, d *draft)
+	visit = func(f *sourceFile, d *draft) {
+		if _, err := s.project.Resolve(f.Path); err != nil || seen[f] || !isLaTeX(f.Path) {
 			return
 		}
 		seen[f] = true
 		if inBody || f.begins >= 0 {
-			list = append(list, f)
+			if d == nil {
+				d = newDraft(f.Source, Options{Definitions: s.definitions})
+			}
+			drafts, warnings = append(drafts, d), append(warnings, f.unread...)
 		}
 		for _, in := range f.inputs {
 			inBody = inBody || f.begins >= 0 && in.at > f.begins
-			visit(in.file)
+			// What a picture or a formula reads is part of it.
+			if !inBody || d == nil || d.regions[d.regionAt(min(in.at, len(d.text)-1))].From == in.at {
+				visit(in.file, nil)
+			}
 		}
 		inBody = inBody || f.begins >= 0
 	}
-	if visit(file); !inBody {
-		return []*sourceFile{file}
+	if root := s.files[s.project.Abs(first.Path)]; root != nil && root.Version == first.Version {
+		visit(root, first)
 	}
-	return list
+	if len(drafts) == 0 {
+		return []*draft{first}, nil
+	}
+	return drafts, warnings
 }
-
-const codeNotRead = "not_proofread"

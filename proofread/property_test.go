@@ -104,8 +104,6 @@ func protectedSource(text string) []string {
 	return pieces
 }
 
-func withoutSpace(text string) string { return strings.Join(strings.FieldsFunc(text, isSpace), "") }
-
 // checkRevision checks the splitter's promises for the subset of safe edits
 // that the bits of choice select, and returns the result.
 func checkRevision(t *testing.T, old, revised string, choices ...uint64) Result {

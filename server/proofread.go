@@ -1,3 +1,207 @@
 package server
 
-func proofreadFeature(*catalog) {}
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/proofread"
+	"galley/relay"
+)
+
+func proofreadFeature(c *catalog) { c.add(ReviewEdits, Proofread, ProofreadApply) }
+
+// editsPage is how many edits an agent gets at once.
+const editsPage = 200
+
+// ReviewEditsInput is a text and its revision. The command line sends them as
+// the blobs "old" and "new", since files need not be UTF-8.
+type ReviewEditsInput struct {
+	Binary
+	Old    string `json:"old,omitempty" jsonschema:"the LaTeX as it stands; leave it out to compare with the whole of file"`
+	New    string `json:"new" jsonschema:"your revision of it"`
+	File   string `json:"file,omitempty" jsonschema:"the file that old comes from, so that its document's macros and the text around old are known"`
+	Offset int    `json:"offset,omitempty" jsonschema:"skip this many edits, to get those that were omitted"`
+	Accept []int  `json:"accept,omitempty" only:"user" jsonschema:"the ids of held edits to put into text too"`
+}
+
+// ReviewEditsResult is a revision, split.
+type ReviewEditsResult struct {
+	proofread.Review
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// ReviewEdits splits a revision into safe and held edits. It changes nothing.
+var ReviewEdits = &Op[ReviewEditsInput, ReviewEditsResult]{
+	Name:    "edits",
+	Summary: "Split a revision into safe edits, and held ones that touch protected LaTeX",
+	Tool:    "review_edits",
+	Description: "Check your rewrite of LaTeX prose before you save it. Give the old and the new text. " +
+		"You get `edits`, word-level changes that are safe in any subset; `held`, changes that would alter maths, citations, labels, " +
+		"commands, comments, numbers or paragraph breaks, each with its `kind`; and `text`, the old text with only the safe edits. " +
+		"Save `text`, and add a held edit only if you meant it. `from` and `to` are byte offsets into the old text. No file is changed.",
+	MaxBody: 4 * proofread.MaxTextBytes,
+	Run:     reviewEdits,
+}
+
+func reviewEdits(_ context.Context, c *Call, in ReviewEditsInput) (out ReviewEditsResult, err error) {
+	old, revised, err := in.texts(c)
+	if err != nil {
+		return out, err
+	}
+	options := proofread.Options{Markdown: proofread.IsMarkdown(in.File)}
+	if in.File != "" {
+		if options, err = c.surroundings(in.File, old, options); err != nil {
+			return out, err
+		}
+	}
+	if out.Review, err = proofread.Compare(old, revised, options, in.Accept); err != nil {
+		return out, err
+	}
+	total := len(out.Edits) + len(out.Held)
+	first, last := max(in.Offset, 0)+1, total
+	if c.Scope.Face == FaceAgent {
+		last = min(total, first-1+editsPage)
+	}
+	outside := func(s proofread.Suggestion) bool { return s.ID < first || s.ID > last }
+	out.Edits, out.Held = slices.DeleteFunc(out.Edits, outside), slices.DeleteFunc(out.Held, outside)
+	out.Omitted = total - last
+	return out, nil
+}
+
+func (in ReviewEditsInput) texts(c *Call) (old, revised *history.Source, err error) {
+	oldData, newData := []byte(in.Old), []byte(in.New)
+	if len(in.Blobs) > 0 {
+		oldData, newData = in.Blob("old"), in.Blob("new")
+	} else if in.Old == "" && in.File != "" {
+		if oldData, err = c.Project.ReadFile(in.File); err != nil {
+			return nil, nil, err
+		}
+	}
+	if old, err = history.Decode("the old text", oldData); err != nil {
+		return nil, nil, err
+	}
+	old.Path = ""
+	revised, err = history.Decode("the new text", newData)
+	return old, revised, err
+}
+
+// surroundings adds what a file says about a passage of it.
+func (c *Call) surroundings(file string, passage *history.Source, options proofread.Options) (proofread.Options, error) {
+	source, err := history.Read(c.Project, file)
+	if err != nil {
+		return options, err
+	}
+	if count := strings.Count(source.Text, passage.Text); count != 1 {
+		return options, diag.Errorf(diag.CodeInvalidInput, "the old text occurs %d times in %s; quote one passage exactly, or leave out file", count, source.Path)
+	}
+	options.Before, options.After, _ = strings.Cut(source.Text, passage.Text)
+	options.Latin1 = source.Encoding == history.Latin1
+	if options.Before == "" {
+		passage.Path = source.Path
+	}
+	if !options.Markdown {
+		options.Definitions = proofread.Learn(c.Project, source.Path)
+	}
+	return options, nil
+}
+
+// ProofreadInput says what to proofread.
+type ProofreadInput struct {
+	File    string  `json:"file" jsonschema:"a .tex or .md file, or a folder with one document"`
+	Text    *string `json:"text,omitempty" jsonschema:"an unsaved buffer, read in place of the file"`
+	Version string  `json:"version,omitempty" jsonschema:"refuse if the file no longer has this version"`
+	Lines   string  `json:"lines,omitempty" jsonschema:"only these lines, as 12-40"`
+	From    *int    `json:"from,omitempty" jsonschema:"only from this byte on"`
+	To      *int    `json:"to,omitempty" jsonschema:"only up to this byte"`
+	Inputs  bool    `json:"inputs,omitempty" jsonschema:"for a root, also every file that its body reads"`
+	Polish  bool    `json:"polish,omitempty" jsonschema:"also improve flow and clarity; needs a model"`
+	Fresh   bool    `json:"fresh,omitempty" jsonschema:"send even the paragraphs that the model has read before"`
+	Write   bool    `json:"write,omitempty" jsonschema:"apply every safe edit"`
+	Accept  []int   `json:"accept,omitempty" jsonschema:"apply the edits with these ids, held ones too"`
+}
+
+// ProofreadResult is the edits found, and what became of them.
+type ProofreadResult struct {
+	proofread.Report
+	Applied bool `json:"applied"`
+	// Accepted lists the edits that were applied, and Step is their place in the history.
+	Accepted []int `json:"accepted,omitempty"`
+	Step     int   `json:"step,omitempty"`
+}
+
+// Proofread finds corrections, with the chosen model or else the built-in checker.
+var Proofread = &Op[ProofreadInput, ProofreadResult]{
+	Name:    "proofread",
+	Summary: "Proofread a selection, a file or a whole document",
+	MaxBody: 2 * proofread.MaxTextBytes,
+	Run:     runProofread,
+}
+
+func runProofread(ctx context.Context, c *Call, in ProofreadInput) (out ProofreadResult, err error) {
+	writes := in.Write || len(in.Accept) > 0
+	if writes {
+		if err := c.MayWrite(); err != nil {
+			return out, err
+		}
+		if in.Text != nil {
+			return out, diag.Errorf(diag.CodeInvalidInput, "an unsaved text cannot be written; apply its edits in the editor")
+		}
+	}
+	reader := proofread.Reader{CacheDir: filepath.Join(c.Places.Cache, "proofread")}
+	request := proofread.Request{
+		Project: c.Project, File: cmp.Or(in.File, "."), Text: in.Text, Version: in.Version, Lines: in.Lines, From: in.From, To: in.To,
+		Inputs: in.Inputs, Polish: in.Polish, Fresh: in.Fresh,
+		Progress: func(done, total int) { c.Progress(Progress{Message: "Proofreading", Done: done, Total: total}) },
+	}
+	model, err := relay.Choose(c.Project.Caller, c.Scope.Model, relay.PurposeProofread)
+	if err == nil {
+		request.Model = &model
+		reader.Relay, err = modelRelay.Get(c)
+	}
+	// The built-in checker cannot polish, and must not seem to have.
+	if err != nil && (in.Polish || !diag.Is(err, relay.CodeNoModel)) {
+		return out, err
+	}
+	report, err := reader.Proofread(ctx, request)
+	if err != nil {
+		return out, err
+	}
+	out.Report = *report
+	if !writes {
+		return out, nil
+	}
+	chosen, err := proofread.Choose(report.Edits, report.Held, in.Write, in.Accept)
+	if err != nil {
+		return out, err
+	}
+	change, err := c.historyChanged(proofread.Write(c.Project, chosen, report.Versions))
+	if change.Entry != nil {
+		out.Applied, out.Step = true, change.Entry.ID
+		for _, e := range chosen {
+			out.Accepted = append(out.Accepted, e.ID)
+		}
+	}
+	return out, err
+}
+
+// ProofreadApplyInput is the edits that the writer accepted.
+type ProofreadApplyInput struct {
+	Edits    []proofread.Suggestion `json:"edits" jsonschema:"edits as proofread gave them, safe or held"`
+	Versions map[string]string      `json:"versions" jsonschema:"the versions that proofread gave"`
+}
+
+// ProofreadApply writes chosen edits as one step of the history.
+var ProofreadApply = &Op[ProofreadApplyInput, HistoryChange]{
+	Name:    "proofread/apply",
+	Summary: "Apply the edits that the writer chose, as one step",
+	Writes:  true,
+	MaxBody: 4 * proofread.MaxTextBytes,
+	Run: func(_ context.Context, c *Call, in ProofreadApplyInput) (HistoryChange, error) {
+		return c.historyChanged(proofread.Write(c.Project, in.Edits, in.Versions))
+	},
+}

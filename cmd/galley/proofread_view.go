@@ -1,0 +1,222 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"galley/internal/history"
+	"galley/proofread"
+)
+
+// contextBytes is how much of the line is shown on each side of an edit.
+const contextBytes = 36
+
+// editView shows edits as a word diff.
+type editView struct {
+	*app
+	edits   []proofread.Suggestion
+	held    int
+	applied []int
+	// old is the text that the edits are of, where that is not the file as it is now.
+	old   *history.Source
+	files map[string]*history.Source
+}
+
+func (a *app) newEditView(safe, held []proofread.Suggestion, applied []int) *editView {
+	edits := slices.Concat(safe, held)
+	slices.SortFunc(edits, func(a, b proofread.Suggestion) int { return a.ID - b.ID })
+	return &editView{app: a, edits: edits, held: len(held), applied: applied, files: map[string]*history.Source{}}
+}
+
+func (v *editView) isApplied(e proofread.Suggestion) bool {
+	_, found := slices.BinarySearch(v.applied, e.ID)
+	return found
+}
+
+func (v *editView) list() {
+	// shift is how far the edits that were applied have moved the rest of a file.
+	shift := map[string]int{}
+	for _, e := range v.edits {
+		v.print(e, shift)
+	}
+}
+
+// around returns the rest of an edit's line, cut short.
+func (v *editView) around(e proofread.Suggestion, shift map[string]int) (before, after string) {
+	source, present := v.old, e.Delete
+	if source == nil {
+		if _, read := v.files[e.File]; !read {
+			v.files[e.File], _ = history.Read(v.project, e.File) // without it, the edit is shown bare
+		}
+		if source = v.files[e.File]; source == nil {
+			return "", ""
+		}
+	}
+	lineFeeds := strings.NewReplacer("\r\n", "\n")
+	from := source.TextOffset(min(e.From+shift[e.File], len(source.Bytes)))
+	if v.old == nil && v.isApplied(e) {
+		present = e.Insert
+	}
+	to := min(from+len(lineFeeds.Replace(present)), len(source.Text))
+	shift[e.File] = source.ByteOffset(to) - e.To
+	before, after = source.Text[max(from-contextBytes, 0):from], source.Text[to:min(to+contextBytes, len(source.Text))]
+	if at := strings.LastIndexByte(before, '\n'); at >= 0 || from <= contextBytes {
+		before = strings.TrimLeft(before[at+1:], " \t")
+	} else {
+		before = "…" + before[strings.IndexByte(before, ' ')+1:]
+	}
+	if line, _, cut := strings.Cut(after, "\n"); cut || len(after) < contextBytes {
+		after = line
+	} else if at := strings.LastIndexByte(after, ' '); at > 0 {
+		after = after[:at] + "…"
+	}
+	return strings.ToValidUTF8(before, ""), strings.ToValidUTF8(after, "")
+}
+
+func (v *editView) print(e proofread.Suggestion, shift map[string]int) {
+	out := v.stdout
+	place := fmt.Sprintf("line %d:", e.Line)
+	if e.File != "" {
+		place = fmt.Sprintf("%s:%d:", oneLine(v.shown(e.File)), e.Line)
+	}
+	var state string
+	switch {
+	case e.Kind != "" && !v.isApplied(e) && e.Group != 0 && e.Group != e.ID:
+		state = fmt.Sprintf(" held (%s), goes with #%d", e.Kind, e.Group)
+	case e.Kind != "" && !v.isApplied(e):
+		state = fmt.Sprintf(" held (%s)", e.Kind)
+	}
+	reason := ""
+	if e.Reason != "" {
+		reason = " " + oneLine(e.Reason)
+	}
+	out.printf("%s #%d%s%s\n", out.paint(bold, place), e.ID, out.paint(yellow, state), out.paint(dim, reason))
+	before, after := v.around(e, shift)
+	out.printf("    %s%s%s%s\n", before, v.mark(red, "[-", e.Delete, "-]"), v.mark(green, "{+", e.Insert, "+}"), after)
+}
+
+// mark shows changed text, with all that would be invisible spelt out. The
+// brackets stay in colour too: a changed space has no colour.
+func (v *editView) mark(how style, open, text, closing string) painted {
+	if text == "" {
+		return ""
+	}
+	var shown strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case r == '\n':
+			shown.WriteString("⏎")
+		case r != '\t' && !unicode.IsPrint(r):
+			fmt.Fprintf(&shown, "<%U>", r)
+		default:
+			shown.WriteRune(r)
+		}
+	}
+	return v.stdout.paint(how, open+shown.String()+closing)
+}
+
+func (v *editView) summarise(reader string) {
+	if reader != "" {
+		reader = " (" + oneLine(reader) + ")"
+	}
+	safe := len(v.edits) - v.held
+	if len(v.edits) == 0 {
+		v.stdout.printf("No edits%s.\n", reader)
+		return
+	}
+	v.stdout.printf("%s, %d held%s.", count(safe, "safe edit"), v.held, reader)
+	if len(v.applied) > 0 {
+		v.stdout.printf(" Applied %d; `galley undo` goes back.", len(v.applied))
+	} else if safe > 0 {
+		v.stdout.printf(" --write applies the safe ones.")
+	}
+	v.stdout.printf("\n")
+}
+
+// ask goes through the edits, a group at a time, and returns those accepted.
+func (v *editView) ask(ctx context.Context) ([]proofread.Suggestion, error) {
+	var questions [][]proofread.Suggestion
+	position := map[int]int{}
+	for _, e := range v.edits {
+		key := cmp.Or(e.Group, e.ID)
+		if _, asked := position[key]; !asked {
+			position[key], questions = len(questions), append(questions, nil)
+		}
+		questions[position[key]] = append(questions[position[key]], e)
+	}
+	accepted := make([]bool, len(questions))
+	allSafe := false
+	for i := 0; i < len(questions); i++ {
+		held := questions[i][0].Kind != ""
+		if accepted[i] = allSafe && !held; allSafe {
+			continue
+		}
+		v.stdout.printf("\n")
+		for _, e := range questions[i] {
+			v.print(e, map[string]int{})
+		}
+		answer, err := v.choice(ctx, fmt.Sprintf("(%d/%d)", i+1, len(questions)), held)
+		switch {
+		case err != nil || answer == 'q':
+			return nil, err
+		case answer == 'b':
+			i = max(i-2, -1)
+		case answer == 'd':
+			questions = questions[:i]
+		default:
+			allSafe = answer == 'a'
+			accepted[i] = answer == 'y' || allSafe && !held
+		}
+	}
+	var chosen []proofread.Suggestion
+	for i, edits := range questions {
+		if accepted[i] {
+			chosen = append(chosen, edits...)
+		}
+	}
+	slices.SortFunc(chosen, func(a, b proofread.Suggestion) int { return a.ID - b.ID })
+	return chosen, nil
+}
+
+// choice asks about one edit, and waits for one of the keys that it offers.
+func (v *editView) choice(ctx context.Context, position string, held bool) (byte, error) {
+	const interrupt, endOfInput = 0x03, 0x04
+	question := "Accept?"
+	if held {
+		question = "Accept although held?"
+	}
+	v.stdout.printf("%s %s %s ", position, v.stdout.paint(cyan, question),
+		v.stdout.paint(dim, "[y]es [n]o [a]ll safe [b]ack [d]one, save [q]uit, discard"))
+	state, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return 0, err
+	}
+	keys := make(chan byte, 1)
+	go func() { // if the context ends first, so does the process
+		for key := make([]byte, 1); ; {
+			_, err := os.Stdin.Read(key)
+			if err != nil || key[0] == interrupt || key[0] == endOfInput {
+				key[0] = 'q'
+			}
+			if strings.IndexByte("ynabdq", key[0]) >= 0 {
+				keys <- key[0]
+				return
+			}
+		}
+	}()
+	answer := byte('q')
+	select {
+	case answer = <-keys:
+	case <-ctx.Done():
+	}
+	err = cmp.Or(term.Restore(int(os.Stdin.Fd()), state), ctx.Err())
+	v.stdout.printf("%c\n", answer)
+	return answer, err
+}

@@ -1,0 +1,262 @@
+package proofread
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/golangci/misspell"
+
+	"galley/internal/latex"
+)
+
+// misspellings maps each known misspelling to its correction, in lower case.
+var misspellings = sync.OnceValue(func() map[string]string {
+	corrections := make(map[string]string, len(misspell.DictMain)/2)
+	for pair := range slices.Chunk(misspell.DictMain, 2) {
+		if !isA("correct", pair[0]) {
+			corrections[pair[0]] = pair[1]
+		}
+	}
+	return corrections
+})
+
+// checker is the built-in proofreader. It reports only what is wrong in any
+// context, and says nothing where it would have to guess.
+type checker struct {
+	*comparison
+	edits []Edit
+}
+
+// check returns the built-in checker's edits for the whole manuscript.
+func (m *manuscript) check() []Edit {
+	c := checker{comparison: m.compare(latex.Span{To: len(m.text)}, "")}
+	fileIsEnglish, _ := c.isEnglish(c.old)
+	for from, to := 1, 1; from < len(c.old)-1; from = to {
+		for to < len(c.old)-1 && c.old[to].paragraph == c.old[from].paragraph {
+			to++
+		}
+		if english, sure := c.isEnglish(c.old[from:to]); english && sure || !sure && fileIsEnglish {
+			for i := from; i < to; i++ {
+				c.token(i)
+			}
+		}
+	}
+	return c.edits
+}
+
+// isEnglish judges by the commonest words of English and of the languages in
+// which its rules would do harm: "a une", "die die", "adresse".
+func (c *checker) isEnglish(tokens []token) (english, sure bool) {
+	classes := wordClasses()
+	englishWords, foreignWords := classes["english"], classes["foreign"]
+	words, ours, theirs := 0, 0, 0
+	for _, t := range tokens {
+		if t.kind == word && t.isProse() {
+			words++
+			if w := c.text[t.from:t.to]; englishWords[w] != 0 {
+				ours++
+			} else if foreignWords[w] != 0 {
+				theirs++
+			}
+		}
+	}
+	const enough = 60 // words, of which several would be common in English
+	return ours >= theirs && (ours > 0 || words < enough), ours > theirs+1 || theirs > ours+1
+}
+
+func (c *checker) token(i int) {
+	if !c.old[i].isProse() {
+		return
+	}
+	if c.old[i].kind == punctuation {
+		c.punctuation(i)
+	} else if !c.doubled(i) && !c.article(i) {
+		c.spelling(i)
+	}
+}
+
+// suggest adds an edit, unless it overlaps the last or the splitter would hold it.
+func (c *checker) suggest(from, to int, insert, reason string) bool {
+	e := Edit{From: from, To: to, Delete: c.text[from:to], Insert: insert, Reason: reason}
+	if len(c.edits) > 0 && c.edits[len(c.edits)-1].To > from || c.judge(e) != "" {
+		return false
+	}
+	c.edits = append(c.edits, e)
+	return true
+}
+
+// wordAt returns token i if it is a word of prose, else "".
+func (c *checker) wordAt(i int) string {
+	if i < 0 || i >= len(c.old) || c.old[i].kind != word || !c.old[i].isProse() {
+		return ""
+	}
+	return c.oldText(i)
+}
+
+// standsAlone is false of a word that is part of something longer, such as a
+// file name, or, unless hyphens are allowed, a compound.
+func (c *checker) standsAlone(i int, hyphens bool) bool {
+	for _, side := range [][2]int{{i - 1, i}, {i + 1, i + 1}} {
+		neighbour := side[0]
+		if c.old[side[1]].spaced || c.old[neighbour].kind != punctuation {
+			continue
+		}
+		beyond := 2*neighbour - i
+		joins := !c.old[max(neighbour, beyond)].spaced && (c.old[beyond].kind == word || c.old[beyond].kind == markup && !endsWord(c.oldText(beyond)) && c.oldText(beyond) != "}")
+		switch mark := c.oldText(neighbour); {
+		case mark == "-" && !hyphens, mark == "/", mark == "@", mark == "=", mark == "*", mark == "<", mark == ">", mark == "|":
+			return false
+		case joins && (mark == "." || mark == "(" || mark == ")" || mark == "'" || mark == `"`):
+			return false
+		}
+	}
+	return isWholeWord(c.text, c.old, i)
+}
+
+func isLower(w string) bool {
+	return w != "" && !strings.ContainsFunc(w, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+func isCapitalised(w string) bool {
+	return w != "" && w[0] >= 'A' && w[0] <= 'Z' && (len(w) == 1 || isLower(w[1:]))
+}
+
+func capitalise(w string) string { return strings.ToUpper(w[:1]) + w[1:] }
+
+// startsSentence is true where a capital says nothing about the word.
+func (c *checker) startsSentence(i int) bool {
+	previous := c.old[i-1]
+	if c.oldText(i-1) == "." {
+		// After an initial or "Dr." comes a name.
+		abbreviation := c.wordAt(i - 2)
+		return c.old[i].spaced && !(isCapitalised(abbreviation) && len(abbreviation) <= 4)
+	}
+	return previous.kind == edge || previous.sentence != c.old[i].sentence || previous.isStructure() && previous.region.Class != latex.Remark
+}
+
+func (c *checker) spelling(i int) {
+	w := c.oldText(i)
+	capital := isCapitalised(w)
+	if capital {
+		w = strings.ToLower(w)
+	}
+	correction, wrong := misspellings()[w]
+	// In the middle of a sentence a capital marks a name, but headings have them too.
+	if !wrong || !c.standsAlone(i, true) || capital && !c.startsSentence(i) && len(w) < 8 {
+		return
+	}
+	if capital {
+		correction = capitalise(correction)
+	}
+	c.suggest(c.old[i].from, c.old[i].to, correction, "spelling: a common misspelling")
+}
+
+func (c *checker) doubled(i int) bool {
+	w, previous := c.oldText(i), c.wordAt(i-1)
+	if len(w) != len(previous) || !isLower(w) || previous != w && previous != capitalise(w) {
+		return false
+	}
+	letter := len(w) == 1 && (w != "a" || previous == "A" && !c.startsSentence(i-1) || len(c.wordAt(i+1)) < 2)
+	// "Type type" may be a name and a noun, and three in a row are meant.
+	if letter || isA("doubles", w) || previous != w && !isA("function", w) || c.wordAt(i+1) == w || c.wordAt(i-2) == w ||
+		!c.standsAlone(i-1, false) || !c.standsAlone(i, false) {
+		return false
+	}
+	from, to := c.old[i-1].to, c.old[i].to
+	switch {
+	case !hasLineEnd(c.gap(i)):
+	case c.old[i+1].spaced && !hasLineEnd(c.gap(i+1)):
+		from, to = c.old[i].from, c.old[i+1].from
+	case previous == w && c.old[i-1].spaced && !hasLineEnd(c.gap(i-1)):
+		from, to = c.old[i-2].to, c.old[i-1].to
+	}
+	return c.suggest(from, to, "", "grammar: doubled word")
+}
+
+func (c *checker) article(i int) bool {
+	w := c.oldText(i)
+	if w != "a" && w != "an" && (w != "A" && w != "An" || !c.startsSentence(i)) {
+		return false
+	}
+	next := i + 1
+	if opener := c.oldText(next); opener == `\emph{` || opener == `\textbf{` || opener == `\textit{` || opener == "~" {
+		next++
+	}
+	noun := c.wordAt(next)
+	// Before "and", "is" or "of" it is a letter that names something, or another slip.
+	if !isLower(noun) || isA("function", noun) || isA("follows-a-name", noun) || isA("labelled", strings.ToLower(c.wordAt(i-1))) ||
+		!c.old[i+1].spaced && c.oldText(i+1) != "~" || !c.standsAlone(i, false) || !c.standsAlone(next, true) {
+		return false
+	}
+	if correction, wrong := misspellings()[noun]; wrong {
+		noun = correction
+	}
+	switch article := articleFor(noun); {
+	case article == "" || len(article) == len(w):
+		return false
+	case article == "an":
+		return c.suggest(c.old[i].from, c.old[i].to, w+"n", `grammar: "an" before a vowel sound`)
+	default:
+		return c.suggest(c.old[i].from, c.old[i].to, w[:1], `grammar: "a" before a consonant sound`)
+	}
+}
+
+// articleFor returns the article that a word in lower case takes, or "" if its
+// spelling leaves that open.
+func articleFor(w string) string {
+	const vowels = "aeiouy"
+	// A short word without an early vowel may be spelt out: an sql query, an nth root.
+	if len(w) < 3 || !strings.ContainsAny(w[:min(4, len(w))], vowels) {
+		return ""
+	}
+	for length := min(len(w), 8); length > 0; length-- {
+		for _, article := range []string{"a", "an", "either"} {
+			if isA("takes-"+article, w[:length]) {
+				return strings.TrimPrefix(article, "either")
+			}
+		}
+	}
+	if strings.IndexByte(vowels, w[1]) < 0 && !isA("onset", w[:2]) {
+		return ""
+	}
+	return "a"
+}
+
+// punctuation checks the space around the mark at i.
+func (c *checker) punctuation(i int) {
+	mark, before, after := c.oldText(i), c.wordAt(i-1), c.wordAt(i+1)
+	t, next := c.old[i], c.old[i+1]
+	isWord := func(w string) bool { return len(w) > 1 && isLower(w[1:]) && unicode.IsLetter(rune(w[0])) }
+	inline := c.old[i-1].region != nil && c.old[i-1].region.Inline && strings.ContainsRune("$}", lastRune(c.oldText(i-1)))
+	strayBefore := t.spaced && !hasLineEnd(c.gap(i))
+	// Spaced dots are an ellipsis, and a mark before another is an emoticon or code.
+	closes := next.kind == edge || next.kind == paragraphBreak || next.spaced && next.kind != punctuation
+	switch {
+	case mark == "," && strayBefore && isWord(before) && isWord(after) && !next.spaced:
+		c.suggest(c.old[i-1].to, t.to, ", ", "punctuation: the space goes after the comma")
+	case strayBefore && closes && (isWord(before) || inline) && (mark == "," || mark == ";" && after != "" ||
+		strings.Contains(".?!", mark) && (next.kind != word || isCapitalised(after))):
+		c.suggest(c.old[i-1].to, t.from, "", "punctuation: no space before this mark")
+	case mark == "," && c.oldText(i+1) == "," && !t.spaced && !next.spaced && isWord(before) && c.old[i+2].spaced:
+		c.suggest(next.from, next.to, "", "punctuation: doubled comma")
+	case !t.spaced && !next.spaced && c.runsOn(i, mark, before, after):
+		c.suggest(t.to, t.to, " ", "punctuation: a space is missing")
+	}
+}
+
+// runsOn reports whether a mark joins two words that belong to a sentence, not
+// to a list of options, a tuple or a file name.
+func (c *checker) runsOn(i int, mark, before, after string) bool {
+	if len(before) < 2 || !isLower(before[1:]) || after == "" || !c.old[i-1].spaced || !c.old[i+2].spaced || c.wordAt(i-2) == "" {
+		return false
+	}
+	switch mark {
+	case ",", ";":
+		return isLower(after) && len(after) > 1 && (isA("function", after) || len(before) > 2 && c.wordAt(i+2) != "" && isA("function", c.wordAt(i+2)))
+	case ".", "?", "!":
+		return isLower(before) && len(before) > 2 && isCapitalised(after) && len(after) > 1 && isA("function", strings.ToLower(after))
+	}
+	return false
+}

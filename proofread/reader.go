@@ -1,0 +1,184 @@
+package proofread
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"galley/compile/document"
+	"galley/internal/diag"
+	"galley/internal/history"
+	"galley/internal/latex"
+	"galley/internal/project"
+	"galley/relay"
+)
+
+// Reader proofreads the files of a project. It changes none.
+type Reader struct {
+	// Relay is needed only by requests that name a model.
+	Relay *relay.Relay
+	// CacheDir is where the model's replies are remembered.
+	CacheDir string
+}
+
+// Request says what to proofread, and with what.
+type Request struct {
+	Project *project.Project
+	// File is a LaTeX or Markdown file, or a folder that holds one document.
+	File string
+	// Text, if set, stands in for the content of File, as an editor's unsaved buffer does.
+	Text *string
+	// Version, if set, is the version that File must still have.
+	Version string
+	// Lines, as "12-40", or From and To, as bytes of the file, select a part.
+	Lines    string
+	From, To *int
+	// Inputs adds, to a root with no selection, every file that its body reads.
+	Inputs bool
+	Polish bool
+	// Fresh sends even the paragraphs that the model has read before.
+	Fresh bool
+	// Model is nil for the built-in checker.
+	Model    *relay.Model
+	Progress func(done, total int)
+}
+
+// Report is the edits for one file or several, numbered through all of them.
+type Report struct {
+	Edits []Suggestion `json:"edits"`
+	Held  []Suggestion `json:"held"`
+	Model relay.Model  `json:"model"`
+	// Versions has, for each file that was read, the version that its edits fit.
+	Versions map[string]string `json:"versions"`
+	// Requests counts the passages sent to the model, Failed those of them that
+	// it gave nothing for, and Reused the paragraphs that it had read before.
+	Requests int               `json:"requests"`
+	Failed   int               `json:"failed,omitempty"`
+	Reused   int               `json:"reused"`
+	Warnings []diag.Diagnostic `json:"warnings,omitempty"`
+}
+
+// BuiltIn is the provider that a report names when no model was chosen.
+const BuiltIn = "builtin"
+
+// draft is a file being proofread.
+type draft struct {
+	*manuscript
+	*history.Source
+	span  latex.Span
+	edits []Edit
+}
+
+// Proofread finds the edits.
+func (r *Reader) Proofread(ctx context.Context, request Request) (*Report, error) {
+	report := &Report{Edits: []Suggestion{}, Held: []Suggestion{}, Versions: map[string]string{}}
+	drafts, err := request.drafts(report)
+	if err != nil {
+		return nil, err
+	}
+	if request.Model == nil {
+		report.Model = relay.Model{Provider: BuiltIn, Slug: BuiltIn, Label: "built-in checker", Source: "no model is chosen"}
+		err = checkAll(ctx, drafts)
+	} else {
+		report.Model = *request.Model
+		err = r.consult(ctx, request, drafts, report)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range drafts {
+		slices.SortStableFunc(d.edits, func(a, b Edit) int { return cmp.Or(a.From-b.From, a.To-b.To) })
+		number(d.edits, 1+len(report.Edits)+len(report.Held))
+		safe, held := partition(d.edits)
+		report.Edits = append(report.Edits, place(d.Source, d.file, safe)...)
+		report.Held = append(report.Held, place(d.Source, d.file, held)...)
+		report.Versions[d.Path] = d.Version
+	}
+	return report, nil
+}
+
+func checkAll(ctx context.Context, drafts []*draft) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, d := range drafts {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				d.edits = slices.DeleteFunc(d.check(), func(e Edit) bool { return e.From < d.span.From || e.To > d.span.To })
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// IsMarkdown reports whether a file is read as Markdown.
+func IsMarkdown(path string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func isLaTeX(path string) bool {
+	return slices.Contains([]string{".tex", ".ltx", ".latex"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func (request Request) drafts(report *Report) ([]*draft, error) {
+	p := request.Project
+	source, err := request.read()
+	if err != nil {
+		return nil, err
+	}
+	options := Options{Markdown: IsMarkdown(source.Path)}
+	var known *sources
+	if !options.Markdown {
+		known = survey(p, p.Abs(source.Path))
+		options.Definitions = known.definitions
+	}
+	first := newDraft(source, options)
+	selected, err := request.selection(first)
+	if err != nil || selected || !request.Inputs || request.Text != nil || known == nil {
+		return []*draft{first}, err
+	}
+	drafts, warnings := known.body(first)
+	report.Warnings = warnings
+	return drafts, nil
+}
+
+func newDraft(source *history.Source, options Options) *draft {
+	options.Latin1 = source.Encoding == history.Latin1
+	return &draft{manuscript: newManuscript(source.Text, options), Source: source, span: latex.Span{To: len(source.Text)}}
+}
+
+func (request Request) read() (source *history.Source, err error) {
+	p := request.Project
+	path, err := p.Resolve(request.File)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		doc, err := document.Find(p, path, "")
+		if err != nil {
+			return nil, err
+		}
+		path = doc.Root
+	}
+	if !isLaTeX(path) && !IsMarkdown(path) {
+		return nil, diag.Errorf(diag.CodeInvalidInput, "%s is not a manuscript; Galley proofreads .tex and .md files", p.Rel(path))
+	}
+	if request.Text != nil {
+		source, err = history.Decode(p.Rel(path), []byte(*request.Text))
+	} else {
+		source, err = history.Read(p, path)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case request.Version != "" && request.Version != source.Version:
+		return nil, changedError(source.Path)
+	}
+	return source, checkSize(len(source.Text))
+}
