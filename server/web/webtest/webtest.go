@@ -187,12 +187,21 @@ func (t *Tab) Press(chords ...string) {
 	}
 	for _, chord := range chords {
 		parts := strings.Split(chord, "+")
-		var held []chromedp.Modifier
-		for _, name := range parts[:len(parts)-1] {
-			held = append(held, modifiers[name])
-		}
 		key := parts[len(parts)-1]
-		t.Do(chromedp.KeyEvent(cmp.Or(named[key], key), chromedp.KeyModifiers(held...)))
+		events := kb.Encode([]rune(cmp.Or(named[key], key))[0])
+		down, up := events[0], events[len(events)-1]
+		for _, name := range parts[:len(parts)-1] {
+			down.Modifiers |= int64(modifiers[name])
+		}
+		// Sent apart, as chromedp sends it, the character would be typed even
+		// where the page has handled the key.
+		if len(parts) == 1 {
+			down.Text = events[1].Text
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(t.Context, input.DispatchKeyEvent, *event)
+			t.check(err)
+		}
 	}
 }
 

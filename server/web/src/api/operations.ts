@@ -170,6 +170,7 @@ export interface NewAnnotation {
   from?: number;
   to?: number;
   document?: string;
+  pdf?: string;
   page?: number;
   rects?: Rect[];
   text?: string;
@@ -250,8 +251,9 @@ export interface Operations {
     { edits?: Edit[]; held?: (Edit & { kind: string })[]; model: Model; warnings?: Diagnostic[] },
   ];
   "annotations/list": [{ includeResolved: boolean }, { annotations?: Annotation[]; warnings?: Diagnostic[] }];
-  "annotations/pins": [{ document: string }, { pins?: Pin[] }];
+  "annotations/pins": [{ document: string; pdf: string }, { pins?: Pin[] }];
   "annotations/add": [NewAnnotation, Annotated];
+  "annotations/update": [Numbered & Omit<NewAnnotation, "note">, Annotated];
   "annotations/answer": [Numbered & { text: string }, Annotated];
   "annotations/accept": [Numbered & { edits?: number[]; proposal: string }, Annotated];
   "annotations/reject": [Numbered & { edits?: number[]; text?: string }, Annotated];

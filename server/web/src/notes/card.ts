@@ -7,8 +7,9 @@ import { button, iconButton } from "../ui/buttons";
 import { inlineDiff } from "../ui/diff";
 import { type Child, element, redraw } from "../ui/dom";
 import { attempt } from "../ui/notice";
+import type { Target } from "./compose";
 
-type Change = `annotations/${"accept" | "reject" | "answer" | "resolve"}`;
+type Change = `annotations/${"accept" | "reject" | "answer" | "resolve" | "update"}`;
 
 /** The text that a proposal's offsets point into, and the way to find them there. */
 export interface Passage {
@@ -27,7 +28,7 @@ export class Card {
   constructor(
     private readonly desk: Desk,
     private readonly number: number,
-    private readonly hooks: { fold(): void; refresh(): Promise<void> },
+    private readonly hooks: { fold(): void; selection(): Target | undefined; refresh(): Promise<void> },
   ) {
     this.body.setAttribute("aria-label", `Annotation ${number}`);
     this.reply.addEventListener("keydown", ({ key, isComposing }) => {
@@ -61,7 +62,14 @@ export class Card {
         iconButton("up", "Fold the card", () => this.hooks.fold()),
       ),
       !passage && element("blockquote", {}, quote),
-      anchorStatus === "missing" && !closed && element("p", "aside", "This passage is no longer in the text."),
+      anchorStatus === "missing" &&
+        !closed &&
+        element(
+          "p",
+          "aside",
+          "This passage is no longer in the text. ",
+          writable && button("Pin it to the selection", () => this.repin(), "link"),
+        ),
       element("p", {}, note),
       ...earlier.map((reply) => element("p", "reply", element("span", "aside", `${reply.author} `), reply.text)),
       waiting && element("p", "question", waiting),
@@ -113,6 +121,12 @@ export class Card {
           ),
       ),
     ];
+  }
+
+  private async repin(): Promise<void> {
+    const target = this.hooks.selection();
+    if (!target) throw new Error("Select the new passage in the editor first");
+    await this.change("annotations/update", await target.place());
   }
 
   private async answer(): Promise<void> {

@@ -11,7 +11,8 @@ import { Signal } from "../ui/signal";
 
 const intents = ["rewrite", "shorten", "clarify", "cite", "fix"];
 
-interface Target {
+/** A selected passage, and the way to name it to the server. */
+export interface Target {
   quote: string;
   place(): Promise<Omit<NewAnnotation, "note">>;
 }
@@ -65,7 +66,7 @@ export class Composer {
     );
   }
 
-  private inSource(): Target | undefined {
+  inSource(): Target | undefined {
     const { buffer } = this.desk;
     if (!buffer) return undefined;
     const { doc, selection } = buffer.state;
@@ -108,7 +109,8 @@ export class Composer {
       rects.push({ x0: start.x, y0: start.y, x1: end.x, y1: end.y });
     }
     text = text.trim();
-    const place = () => this.desk.buffers.flush().then(() => ({ document: root, page, rects, text }));
+    const named = { document: root, pdf: viewer.pdf?.id, page, rects, text };
+    const place = () => this.desk.buffers.flush().then(() => named);
     return text ? { quote: text.replaceAll("\n", " "), place } : undefined;
   }
 }

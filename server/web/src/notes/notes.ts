@@ -17,7 +17,8 @@ import { showMarks } from "./marks";
 const afterSaveMs = 600;
 
 const isClosed = ({ status }: Annotation) => status === "accepted" || status === "resolved";
-const awaitsWriter = ({ status }: Annotation) => status === "proposed" || status === "asked";
+const awaitsWriter = ({ status, proposal }: Annotation) =>
+  (status === "proposed" && !proposal?.stale) || status === "asked";
 const awaitsRevision = (note: Annotation) => !isClosed(note) && !awaitsWriter(note) && note.anchorStatus !== "missing";
 
 /** The project's annotations: listed in the dock, pinned in the source and on the pages. */
@@ -50,8 +51,8 @@ export class Notes implements Panel {
 
   private readonly refreshPins = coalesce(async () => {
     const { root, viewer } = this.paper;
-    const wanted = root && viewer.pdf && !this.all.every(isClosed);
-    const answer = wanted ? await call("annotations/pins", { document: root }).catch(() => undefined) : undefined;
+    const input = root && viewer.pdf && !this.all.every(isClosed) && { document: root, pdf: viewer.pdf.id };
+    const answer = input ? await call("annotations/pins", input).catch(() => undefined) : undefined;
     this.pins = answer?.pins ?? [];
     viewer.redrawMarks();
   });
@@ -110,7 +111,9 @@ export class Notes implements Panel {
   }
 
   private isUnfolded(note: Annotation): boolean {
-    return this.unfolded.get(`${note.number} ${note.status}`) ?? awaitsWriter(note);
+    return (
+      this.unfolded.get(`${note.number} ${note.status}`) ?? (note.status === "proposed" || note.status === "asked")
+    );
   }
 
   private toggle(number: number): void {
@@ -122,7 +125,12 @@ export class Notes implements Panel {
 
   private cardFor({ number }: Annotation): Card {
     const card =
-      this.cards.get(number) ?? new Card(this.desk, number, { fold: () => this.toggle(number), refresh: this.refresh });
+      this.cards.get(number) ??
+      new Card(this.desk, number, {
+        fold: () => this.toggle(number),
+        selection: () => this.composer.inSource(),
+        refresh: this.refresh,
+      });
     this.cards.set(number, card);
     return card;
   }

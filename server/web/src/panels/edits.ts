@@ -10,12 +10,18 @@ const contextChars = 28;
 /** Why the splitter holds back each kind of edit. */
 const heldBecause: Record<string, string> = {
   maths: "changes maths",
-  reference: "changes a citation or reference",
+  citation: "changes a citation",
+  reference: "changes a reference or label",
   comment: "changes a comment",
   command: "changes a command",
   environment: "changes an environment",
   verbatim: "changes verbatim text",
   paragraph: "changes a paragraph break",
+  number: "changes a number",
+  tie: "drops a ~",
+  special: "adds a special character",
+  character: "adds a character that may not print",
+  rewrite: "rewrites more than was asked",
 };
 
 interface Choices {

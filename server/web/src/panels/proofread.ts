@@ -12,6 +12,7 @@ import { editRow } from "./edits";
 
 /** Drawing more rows would stall the page; the rest follow as these are settled. */
 const maxRows = 200;
+const lineEnds = /\r\n?/g;
 
 /** An edit that waits for the writer, at its place in the text as it is now. */
 interface Suggestion extends Edit {
@@ -102,6 +103,8 @@ export class Proofreader {
         ...edit,
         from: stored.fromBytes(edit.from),
         to: stored.fromBytes(edit.to),
+        delete: edit.delete.replace(lineEnds, "\n"),
+        insert: edit.insert.replace(lineEnds, "\n"),
       }));
       const intact = placed.filter((edit) => stored.doc.sliceString(edit.from, edit.to) === edit.delete);
       this.suggestions = carry(intact, buffer.changesSince(stored));
