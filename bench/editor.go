@@ -30,7 +30,7 @@ func benchEditor(b *bench) {
 	jobs := []typingJob{editorBook(b, 4), editorBook(b, 40)}
 	if b.corpus != "" {
 		from := filepath.Join(b.corpus, "papers", "hott-book")
-		jobs = append(jobs, typingJob{"hott-book", from, "hott-online.tex", "hlevels.tex", "As mentioned above,"})
+		jobs = append(jobs, typingJob{"hott-book", from, "hott-online.tex", "hlevels.tex", "we prove this for pushouts"})
 	}
 	for _, job := range jobs {
 		ours, theirs := b.project(job.from), b.project(job.from)
