@@ -29,6 +29,7 @@ var (
 // them. Those before requestFile are the same for every figure of a paper.
 const (
 	startFile    = "galley-start.tex"
+	earlyFile    = "galley-early.tex"    // what a pasted file has before its class
 	headFile     = "galley-head.tex"     // the preamble of a pasted file
 	preambleFile = "galley-preamble.tex" // the request's preamble
 	readyFile    = "galley-ready.tex"
@@ -69,6 +70,9 @@ func (d *driver) files() map[string][]byte {
 	// The root keeps its line numbers, and loses its body so that editing the
 	// paper's text leaves the checkpoint valid.
 	root := `\input ` + startFile + " "
+	if d.code.early != "" {
+		root += `\input ` + earlyFile + " "
+	}
 	for _, load := range d.passed {
 		root += passOptionsLine(load)
 	}
@@ -87,6 +91,7 @@ func (d *driver) files() map[string][]byte {
 	files := map[string][]byte{
 		filepath.Base(d.paper.Root): []byte(root),
 		startFile:                   startTeX,
+		earlyFile:                   []byte(d.code.early),
 		headFile:                    []byte(d.paper.withoutRepeats(d.code.head)),
 		preambleFile:                []byte(d.paper.withoutRepeats(d.request.Preamble)),
 		readyFile:                   readyTeX,
@@ -95,8 +100,7 @@ func (d *driver) files() map[string][]byte {
 		frontFile:                   []byte(d.front),
 		requestFile:                 []byte(d.requestText()),
 		codeFile:                    []byte(strings.TrimRight(d.code.body.Src, " \t\n") + "\n\\par\n"),
-		// A stale aux file in the folder must not be read.
-		d.paper.job() + ".aux": {},
+		d.paper.job() + ".aux":      []byte(d.labels.early),
 	}
 	if d.labels.bibliography != nil {
 		files[d.paper.job()+".bbl"] = d.labels.bibliography
@@ -142,7 +146,9 @@ func passOptionsLine(load latex.Package) string {
 	return `\PassOptionsToPackage{` + strings.Join(strings.Fields(load.Options), " ") + `}{` + load.Name + `}`
 }
 
-func (d *driver) callerPreamble() string { return d.code.head + "\n" + d.request.Preamble }
+func (d *driver) callerPreamble() string {
+	return d.code.early + "\n" + d.code.head + "\n" + d.request.Preamble
+}
 
 // retreat gives up a part of the paper after a run that stopped before the
 // figure, and reports whether there was one to give up.

@@ -22,6 +22,9 @@ type labels struct {
 	bibliography []byte
 	// borrowed is from the paper, and own from the figure's last run.
 	borrowed, own string
+	// early is own, if a package may need that at \begin{document}. That is
+	// before the last checkpoint, so labels and TikZ's positions come later.
+	early string
 }
 
 func newLabels(h *paper, compiler *compile.Compiler, code string) *labels {
@@ -61,7 +64,8 @@ func newLabels(h *paper, compiler *compile.Compiler, code string) *labels {
 	return l
 }
 
-func (l *labels) text() string { return l.borrowed + l.own }
+// text gives the lines to read just before the figure.
+func (l *labels) text() string { return l.borrowed + strings.TrimPrefix(l.own, l.early) }
 
 // firstArgument gives the key of a line such as \command{key}..., or "".
 func firstArgument(line, command string) string {
@@ -117,21 +121,25 @@ func (l *labels) learn(run *compile.FragmentResult) bool {
 	if written == l.own {
 		return again
 	}
+	early := ""
 	for line := range strings.Lines(written) {
-		if key := definedKey(line); key != "" {
+		switch key := definedKey(line); {
+		case key != "":
 			again = again || lacked[key]
-		} else {
-			again = again || feedsBack(line)
+		case strings.HasPrefix(line, `\pgfsyspdfmark`):
+			again = true
+		case feedsBack(line):
+			again, early = true, written
 		}
 	}
 	if again {
-		l.own = written
+		l.own, l.early = written, early
 	}
 	return again
 }
 
 // feedsBack reports whether a line of an aux file may change the figure that
-// wrote it, as TikZ's remembered positions do.
+// wrote it. A line of an unknown kind may.
 func feedsBack(line string) bool {
 	line = strings.TrimSpace(line)
 	return line != "" && !slices.ContainsFunc([]string{

@@ -9,11 +9,11 @@ import (
 )
 
 // paste is the caller's code taken apart. It may be a figure's body, a figure
-// environment, or a whole file. Both parts keep the lines they had.
+// environment, or a whole file. All parts keep the lines they had.
 type paste struct {
-	// head belongs in the preamble.
-	head string
-	body *latex.File
+	// early belongs before the class, and head in the preamble.
+	early, head string
+	body        *latex.File
 	// start is where the body begins. Only spaces precede it.
 	start int
 	// whole is set for a file with a document environment. It may have no class.
@@ -31,6 +31,12 @@ func readPaste(code string) *paste {
 	if document, ok := file.Document(); ok {
 		p.whole, head, body = true, []latex.Span{file.Preamble()}, document.Body
 	} else {
+		for c := range file.Commands("end") {
+			if c.Arg(0) == "document" && !c.InDefinition() {
+				body.To = c.From // the tail of a file was pasted
+				break
+			}
+		}
 		for _, load := range file.Packages() {
 			head = append(head, load.Span)
 		}
@@ -38,7 +44,11 @@ func readPaste(code string) *paste {
 	p.class, _ = file.Class()
 	p.start = body.From
 	text := blank(code[:body.To], append(head, p.class.Span, latex.Span{To: body.From})...)
-	p.head = blank(only(code, head), p.class.Span)
+	p.head = only(code, head)
+	if before := (latex.Span{To: p.class.From}); p.whole && before.To <= len(p.head) && file.Bare(before) != "" {
+		p.early, p.head = file.Text(before), blank(p.head, before)
+	}
+	p.head = blank(p.head, p.class.Span)
 	if p.standalone() {
 		p.head = p.impliedLoads() + p.head
 		text = stack(text)

@@ -59,7 +59,7 @@ func (d *driver) rename(fault *diag.Diagnostic) {
 	switch filepath.Base(fault.File) {
 	case codeFile:
 		fault.File, fault.Line = nameCode, min(fault.Line, last)
-	case headFile:
+	case earlyFile, headFile:
 		fault.File, fault.Column = nameCode, 0
 	case preambleFile:
 		fault.File = namePreamble
@@ -158,8 +158,7 @@ func (d *driver) failure(run *compile.FragmentResult) error {
 	faults = append(faults, slices.DeleteFunc(papers, func(fault diag.Diagnostic) bool { return !isError(fault) })...)
 	failure := &diag.Error{Code: CodeBuildFailed, Message: "the figure does not typeset: TeX ended without a page"}
 	if len(faults) > 0 {
-		first := faults[0]
-		failure.Message = strings.TrimSpace("the figure does not typeset: " + strings.Replace(first.String(), " error:", "", 1) + ". " + first.Hint)
+		failure.Message = "the figure does not typeset: " + strings.Replace(faults[0].String(), "error: ", "", 1)
 	}
 	failure.Diagnostics = faults[:min(len(faults), maxReported)]
 	failure.Details = map[string]any{"engine": d.paper.Engine, "preambleFrom": d.paper.name}
