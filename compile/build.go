@@ -87,6 +87,9 @@ func (b *build) run(ctx context.Context, from *state) (*Result, error) {
 	if err := b.settle(ctx, len(from.Files) > 0); err != nil {
 		return nil, err
 	}
+	if texlog.Fatal(b.state.Steps[texStep].Log) {
+		return b.result(nil), nil
+	}
 	pdf, err := b.makePDF(ctx)
 	if err != nil {
 		return nil, err
@@ -255,7 +258,6 @@ func (b *build) pass(ctx context.Context, command *engine.Command, reason string
 	if texlog.Fatal(step.Log) {
 		// Its files are cut short, so the older ones stay. Those of a sound build
 		// are trusted if all that changed lies in the body.
-		b.state.Output = nil
 		inBody := run.From.Name != "" && !sawPreambleEnd
 		_, read := run.Trace.Found()[b.job.name+".aux"]
 		damaged := slices.ContainsFunc(b.report(step).diagnostics(), func(d diag.Diagnostic) bool { return d.Code == advice.DamagedAux })

@@ -206,6 +206,17 @@ func TestDocumentThatNeverSettlesIsStopped(t *testing.T) {
 	}
 }
 
+func TestDocumentMayIncludeAPDFOfItsOwnName(t *testing.T) {
+	t.Parallel()
+	p := newPaper(t, "poster.tex", article("", "Inner."))
+	p.write("poster.pdf", string(p.build().PDF), "poster.synctex.gz", "")
+	p.expectRan(p.build(), "")
+	p.write("poster.tex", article(`\usepackage{graphicx}`, `Outer.\newpage\includegraphics[width=5cm]{poster.pdf}`))
+	if r := p.shows("Outer.", "Inner."); !slices.Contains(r.Inputs, p.project.Abs("poster.pdf")) {
+		t.Error("the PDF is not among the inputs")
+	}
+}
+
 func TestOverlayLeavesTheDocumentsStateAlone(t *testing.T) {
 	t.Parallel()
 	p := newPaper(t, "main.tex", article("", `\section{Real}\label{s}\input{part}`), "part.tex", "on disk")

@@ -97,6 +97,17 @@ func (c *Compiler) LastAux(doc document.Document) map[string][]byte {
 	return nil
 }
 
+// LastPDF returns the PDF and the SyncTeX of the document's last whole pass, or nil.
+func (c *Compiler) LastPDF(doc document.Document) (pdf, syncTeX []byte) {
+	d := c.openDesk(doc, "", "")
+	defer c.closeDesk(d)
+	s, job := d.current(), newTeXJob(doc.Root, "")
+	if pdf = s.Output[job.name+".pdf"].Data; pdf == nil {
+		pdf = s.Files[convertedName+".pdf"].Data
+	}
+	return pdf, s.Output[job.name+".synctex"].Data
+}
+
 // Build typesets a document. Identical requests are joined. When a newer
 // request supersedes an older one, both get the newer result.
 func (c *Compiler) Build(ctx context.Context, req Request) (*Result, error) {

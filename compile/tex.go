@@ -59,7 +59,7 @@ func (j texJob) isOutput(name string) bool {
 // staleFiles are what an earlier run by another tool may have left in the project.
 func (j texJob) staleFiles() []string {
 	var names []string
-	for ext := range strings.FieldsSeq("aux toc lof lot loa lol out nav snm vrb bcf run.xml idx glo acn nlo brf thm tdo") {
+	for ext := range strings.FieldsSeq("aux toc lof lot loa lol out nav snm vrb bcf run.xml idx glo acn nlo brf thm tdo log synctex synctex.gz") {
 		names = append(names, j.name+"."+ext)
 	}
 	return names
@@ -100,7 +100,7 @@ func (s *session) texCommand(ctx context.Context, view *engine.View, job texJob)
 	}
 	command, err := s.command(view, string(s.document.Engine), args...)
 	if err == nil {
-		command.TeX = true
+		command.TeX, command.Output = true, job.name+".pdf"
 	}
 	return command, err
 }

@@ -47,6 +47,9 @@ type Command struct {
 	// TeX says that the program reads its sources as it goes. They are fed to it
 	// by the paragraph, and only the part read so far counts as observed.
 	TeX bool
+	// Output names a file that the program only writes. If it opens that name for
+	// reading, it means the View's file.
+	Output string
 	// Impure says that the program's children may do anything, so there are no
 	// checkpoints after the first.
 	Impure bool

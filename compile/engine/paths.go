@@ -151,6 +151,10 @@ func (r *run) reveal(name string) (*entry, error) {
 // answerLook deals with a call that changes nothing, on a name of the View.
 func (r *run) answerLook(call *sandbox.Call, name string) error {
 	e, err := r.reveal(name)
+	if e == nil && name == r.command.Output && call.Kind == sandbox.Open && r.isMain(call) {
+		r.observe(name, aspectPresence)
+		e = r.view.find(name)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -25,8 +26,12 @@ var ErrGone = errors.New("the call waits no longer")
 // let through still meets Landlock, so a path changed after it was read gains
 // nothing.
 type Listener struct {
-	fd   int
-	stop int // an eventfd
+	fd int
+
+	// mu keeps Stop from writing to a closed descriptor, whose number may by then
+	// belong to any other file.
+	mu   sync.Mutex
+	stop int // an eventfd, or -1 once closed
 }
 
 func newListener(fd int) (*Listener, error) {
@@ -41,13 +46,22 @@ func newListener(fd int) (*Listener, error) {
 }
 
 // Stop makes Next return io.EOF.
-func (l *Listener) Stop() { _, _ = unix.Write(l.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
+func (l *Listener) Stop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stop >= 0 {
+		_, _ = unix.Write(l.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+	}
+}
 
 // Close releases the listener, once Next has returned io.EOF. Any further file
 // call of a watched process fails.
 func (l *Listener) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	unix.Close(l.fd)
 	unix.Close(l.stop)
+	l.stop = -1
 }
 
 // Call is a system call that waits for its answer.
