@@ -114,20 +114,49 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 			}
 		}
 	}
-	return endOfText(begin, lines)
+	// A statement of one paragraph runs up to its proof.
+	next := s.Src[last.To:min(last.To+maxNameBytes, len(s.Src))]
+	if !begin.isList() && begin.name != "proof" && strings.HasPrefix(strings.TrimSpace(next), `\begin{proof}`) &&
+		!slices.ContainsFunc(lines, func(l bodyLine) bool { return l.afterBlank }) {
+		return last.To
+	}
+	return endOfText(begin, lines, s.indentsBodies(begin))
+}
+
+// indentsBodies reports whether the file's other environments of a kind have
+// all their lines indented. If there are none, nothing speaks against it.
+func (s *Source) indentsBodies(begin delimiter) bool {
+	indented, flush := 0, 0
+	for _, env := range s.Environments() {
+		x := delimiter{name: env.Name}
+		if !env.Closed || env.Contains(begin.From) || x.isList() != begin.isList() || x.isMaths() || x.isDrawn() || among(env.Name, "document frame") {
+			continue
+		}
+		outer, _ := s.indent(env.From)
+		rest := strings.Split(s.Text(env.Body), "\n")
+		if slices.ContainsFunc(rest[min(1, len(rest)-1):len(rest)-1], func(line string) bool {
+			text := strings.TrimSpace(line)
+			return text != "" && text[0] != '%' && len(line)-len(strings.TrimLeft(line, " \t")) <= len(outer)
+		}) {
+			flush++
+		} else {
+			indented++
+		}
+	}
+	return flush*10 <= indented
 }
 
 // endOfText ends an environment that holds paragraphs. The indentation must
 // show where, unless only one line can be its last.
-func endOfText(begin delimiter, lines []bodyLine) int {
+func endOfText(begin delimiter, lines []bodyLine, indents bool) int {
 	first := min(1, len(lines)-1)
-	if len(lines) > 1 && lines[1].indent > lines[0].indent {
+	if indents && len(lines) > 1 && lines[1].indent > lines[0].indent {
 		end := 1
 		for end+1 < len(lines) && lines[end+1].indent > lines[0].indent {
 			end++
 		}
 		// A wrapped line may fall back to the margin in mid-sentence.
-		if end+1 == len(lines) || lines[end+1].afterBlank && !lines[end+1].startsWith(`\item`) || end > 1 && mayEnd(lines[end]) && !hasItem(lines[end+1:]) {
+		if end+1 == len(lines) || lines[end+1].afterBlank && !lines[end+1].startsWith(`\item`) || mayEnd(lines[end]) && !hasItem(lines[end+1:]) {
 			return lines[end].To
 		}
 	}

@@ -100,7 +100,9 @@ func (d *Document) providersOf(item string) []provider {
 	loaded := d.loaded()
 	var found []provider
 	for _, p := range catalog() {
-		if p.defines(item) && !slices.ContainsFunc(loaded, func(l provider) bool { return l.kind == p.kind && l.name == p.name }) {
+		// Nobody loads graphics or amsfonts but through the package that extends it.
+		defines := p.defines(item) || among(p.name, "graphicx amssymb") && p.supplies(item)
+		if defines && !slices.ContainsFunc(loaded, func(l provider) bool { return l.kind == p.kind && l.name == p.name }) {
 			found = append(found, p)
 		}
 	}

@@ -83,6 +83,10 @@ func isSlipOf(wrong, right string) bool {
 		return false
 	case len(wrong) > len(right) && at > 0 && wrong[at-1] == c && to-from > 2 && c != 'i' && c != 'I': // a key struck twice
 		return true
+	case at == len(longer)-1 && len(wrong) == len(right):
+		// The last letter of a word, unless it may be one of a series: plota, posx, nodeA.
+		pair := string(c) + right[at:]
+		return to-from > 4 && !isCapital(c) && !isCapital(right[at]) && strings.Trim(pair, "abcdef") != "" && strings.Trim(pair, "xyz") != "" && strings.Trim(pair, "lr") != ""
 	case at == len(longer)-1, len(wrong) != len(right) && c == 's' && !isLetter(longer[at+1]):
 		return false
 	case !isLetter(c) && (len(wrong) != len(right) || !isLetter(right[at])): // a separator

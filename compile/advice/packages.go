@@ -14,6 +14,12 @@ import (
 // it. rivals are near matches of the item that are also plausible.
 func (d *Document) adviseProvider(item string, rivals []string) Advice {
 	providers := d.providersOf(item)
+	// What is loaded and still lacks the item was loaded after its use.
+	for _, p := range d.loaded() {
+		if p.isPackage() && p.defines(item) && d.failsInPreamble(item) {
+			return d.load(p)
+		}
+	}
 	if len(providers) == 0 {
 		return d.adviseOwnPackage(item)
 	}
@@ -35,6 +41,15 @@ func (d *Document) adviseProvider(item string, rivals []string) Advice {
 		advice.Edits = nil
 	}
 	return advice
+}
+
+func (d *Document) failsInPreamble(item string) bool {
+	root := d.Source(d.Root)
+	return root != nil && slices.ContainsFunc(d.Faults, func(f diag.Diagnostic) bool {
+		at := root.Offset(f.Line, f.Column)
+		return f.Subject == item && d.Project.Abs(f.File) == d.Root && at < root.Preamble().To && !root.inDefinition(at) &&
+			slices.ContainsFunc(root.Packages(), func(p latex.Package) bool { return p.From > at })
+	})
 }
 
 // bestProvider prefers the one that a comment still loads, then the one that
@@ -61,7 +76,8 @@ func (d *Document) bestProvider(providers []provider) provider {
 // needs reports whether p is the usual provider of something undefined.
 func (d *Document) needs(p provider) bool {
 	return slices.ContainsFunc(d.undefinedItems(), func(item string) bool {
-		return p.kind == "package" && p.defines(item) && d.providersOf(item)[0].name == p.name
+		providers := d.providersOf(item)
+		return p.kind == "package" && len(providers) > 0 && providers[0].name == p.name
 	})
 }
 

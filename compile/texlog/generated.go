@@ -11,12 +11,18 @@ import (
 	"galley/internal/latex"
 )
 
+const emptyBibliography = "The bibliography is empty, which this class does not allow"
+
 // addGenerated places an error that arose in a file which the build wrote. Its
 // cause is in the sources or the bibliography, or else the file is damaged.
 func (r *report) addGenerated(e *entry, d diag.Diagnostic) {
 	extension := filepath.Ext(e.file)
 	switch {
 	case extension == ".bbl" && r.addInBibliography(e, d):
+		return
+	case extension == ".bbl" && strings.Contains(e.text, `missing \item`):
+		d.Code, d.Message, d.Hint = advice.BibliographyError, emptyBibliography, "Cite an entry of the database, or leave the bibliography out for now."
+		r.addAt(d, r.caller(e))
 		return
 	case namesSomething(d.Code):
 		if p := r.findSubject(d); p.Source != nil {

@@ -198,6 +198,8 @@ func (r *report) finish() []diag.Diagnostic {
 				return r.doc.HasLabel(d.Subject)
 			case advice.UndefinedCitation:
 				return r.doc.HasEntry(d.Subject) || r.lacksDatabase
+			case advice.BibliographyError:
+				return d.Message == emptyBibliography && r.lacksDatabase
 			case advice.DamagedAux:
 				return r.said[r.stale[d]]
 			case advice.MissingGlyph:
