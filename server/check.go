@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"galley/compile/check"
-	"galley/compile/queue"
-	"galley/deck"
 	"galley/internal/diag"
 )
 
@@ -101,15 +98,7 @@ var CheckFixture = &Op[check.Job, CheckFixtureResult]{
 		if err != nil {
 			return out, err
 		}
-		exportDeck := func(ctx context.Context, name string, date time.Time) (*deck.Export, error) {
-			studio, request, err := c.deckRequest(name, queue.Batch)
-			if err != nil {
-				return nil, err
-			}
-			request.Date, request.Progress = date, nil
-			return studio.PDF(ctx, request)
-		}
-		made, err := check.Producer{Compiler: c.Compiler, PDF: pool, Deck: exportDeck}.Produce(ctx, c.Project, job)
+		made, err := check.Producer{Compiler: c.Compiler, PDF: pool, Studio: c.deckRequest}.Produce(ctx, c.Project, job)
 		if err != nil {
 			return out, err
 		}

@@ -25,7 +25,7 @@ const (
 	maxVersionsNamed = 8
 
 	// The tools that TeX's log does not name.
-	toolRasteriser, toolProducer = "rasteriser", "producer"
+	toolRasteriser, toolProducer, toolBrowser = "rasteriser", "producer", "browser"
 
 	// Many repositories ignore *.pdf, and a checkout must not touch line ends in one.
 	gitIgnore     = "!*.pdf\n"

@@ -114,7 +114,9 @@ func (r Run) Check(ctx context.Context) (*Report, error) {
 			out, err = failedOutput(f.job, err), nil
 		}
 		if err != nil {
-			return err
+			named := *diag.From(err)
+			named.Message = f.name() + ": " + named.Message
+			return &named
 		}
 		t := trial{Run: r, fixture: f, output: out, own: s.own}
 		if report.Fixtures[i], err = t.judge(ctx); err == nil && r.Progress != nil {

@@ -61,7 +61,7 @@ type Job struct {
 type Output struct {
 	PDF         []byte            `json:"-"`
 	Diagnostics []diag.Diagnostic `json:"diagnostics"`
-	// Tools gives the versions of the engine, of LaTeX and of each package.
+	// Tools gives the versions of the engine or browser, and of each class and package.
 	Tools map[string]string `json:"tools,omitempty"`
 	// Installed are the classes and packages read from outside the project.
 	Installed []string `json:"installed,omitempty"`
@@ -71,8 +71,8 @@ type Output struct {
 type Producer struct {
 	Compiler *compile.Compiler
 	PDF      *pdf.Pool
-	// Deck exports a deck as a PDF. The caller has the browser and its settings.
-	Deck func(ctx context.Context, name string, date time.Time) (*deck.Export, error)
+	// Studio gives a deck studio, and a request with the user's settings.
+	Studio func(name string, class queue.Class) (*deck.Studio, deck.Request, error)
 }
 
 // Produce runs a job. An error means that the machine, not the fixture, is at fault.
@@ -150,7 +150,7 @@ func holdsPackage(dir string) bool {
 
 func (m Producer) figure(ctx context.Context, p *project.Project, job Job) (*Output, error) {
 	set, err := figure.Previewer{Compiler: m.Compiler, PDF: m.PDF}.Preview(ctx, p, figure.Request{
-		File: job.File, Document: job.Document, Preamble: job.Preamble, Engine: string(job.Engine),
+		File: job.File, Document: job.Document, Plain: job.Document == "", Preamble: job.Preamble, Engine: string(job.Engine),
 		LineWidth: job.LineWidth, Wide: job.Wide, Format: figure.PDF, Date: job.Date, Batch: true,
 	})
 	if err != nil {
@@ -170,11 +170,19 @@ func (m Producer) figure(ctx context.Context, p *project.Project, job Job) (*Out
 }
 
 func (m Producer) deck(ctx context.Context, _ *project.Project, job Job) (*Output, error) {
-	export, err := m.Deck(ctx, job.File, job.Date)
+	studio, request, err := m.Studio(job.File, queue.Batch)
+	if err != nil {
+		return nil, err
+	}
+	request.Date, request.Progress = job.Date, nil
+	export, err := studio.PDF(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	out := &Output{PDF: export.Data}
+	if version := studio.Status().Version; version != "" {
+		out.Tools = map[string]string{toolBrowser: version}
+	}
 	for _, finding := range export.Findings {
 		// A finding does not stop a deck, so it counts only when it is new.
 		if finding.Severity == diag.SeverityError {
@@ -196,18 +204,18 @@ func installed(p *project.Project, inputs []string) []string {
 }
 
 var versionLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:This is (\w+), Version (\S+)|(LaTeX2e) <(.*?)>|(?:Package|Document Class): (\S+) (\d[\d/-]+(?: v?\d[\w.-]*)?))`)
+	return regexp.MustCompile(`^(?:This is (\w+), Version (\S+)|(?:Package|Document Class): (\S+) (\d[\d/-]+(?: v?\d[\w.-]*)?))`)
 })
 
 // loggedVersions reads the versions that the engine and the packages announce.
 func loggedVersions(log []byte) map[string]string {
 	versions := map[string]string{}
 	for line := range strings.Lines(string(log)) {
-		if !strings.ContainsRune("TLPD", rune(line[0])) {
+		if !strings.ContainsRune("TPD", rune(line[0])) {
 			continue
 		}
 		if m := versionLine().FindStringSubmatch(line); m != nil {
-			versions[cmp.Or(m[1], m[3], m[5])] = cmp.Or(m[2], m[4], m[6])
+			versions[cmp.Or(m[1], m[3])] = cmp.Or(m[2], m[4])
 		}
 	}
 	return versions

@@ -112,13 +112,17 @@ func (p *page) isFurniture(n *node) bool {
 	return true
 }
 
+// isWitness leaves out runs of characters, which only repeat the previous stamp,
+// and rules, which are stamped when the page is shipped.
+func (n *node) isWitness() bool { return n.kind != 'x' && n.kind != 'r' }
+
 // witnesses lists the children of a horizontal box whose stamp is that of the
-// text just before them. It leaves out runs of characters, which only repeat the
-// previous stamp, and the glue that the line breaker put at either end.
+// text just before them. It leaves out the glue that the line breaker put at
+// either end.
 func (n *node) witnesses() []*node {
 	first := 0
 	for i, child := range n.children {
-		if child.kind != 'x' && child.place != n.place {
+		if child.isWitness() && child.place != n.place {
 			first = i
 			break
 		}
@@ -126,7 +130,7 @@ func (n *node) witnesses() []*node {
 	var found []*node
 	for _, child := range n.children[first:] {
 		atEnd := (child.kind == 'g' || child.kind == 'k') && child.place == n.place && child.left > n.right-edgeMargin
-		if child.kind != 'x' && (!atEnd || first == 0 && n.children[0].place == n.place) {
+		if child.isWitness() && (!atEnd || first == 0 && n.children[0].place == n.place) {
 			found = append(found, child)
 		}
 	}

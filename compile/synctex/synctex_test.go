@@ -131,6 +131,13 @@ func TestALineOfAFrameGivesItsFrame(t *testing.T) {
 	}
 }
 
+func TestARuleLeadsToItsOwnLine(t *testing.T) {
+	data, path := typeset(t, "pdflatex", "\\documentclass{article}\n\\begin{document}\n\\noindent\\rule{2cm}{1cm}\\par\n\n\nx\n\\end{document}\n")
+	if file, line, _ := parse(t, data).Inverse(1, 150, 140); file != path || line != 3 {
+		t.Errorf("the rule leads to %s:%d", file, line)
+	}
+}
+
 func FuzzAnswersOrRefuses(f *testing.F) {
 	f.Add([]byte("SyncTeX Version:1\nInput:1:/a.tex\nUnit:1\nContent:\n{1\n[1,3:0,900000:900000,900000,0\n(1,2:0,=:800000,600000,0\ng1,1,4:5,6\n)\n]\n}1\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
