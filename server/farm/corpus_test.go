@@ -1,0 +1,73 @@
+//go:build corpus
+
+package farm_test
+
+import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+	"testing"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+
+	"galley/internal/settings"
+	"galley/server"
+)
+
+func TestFiveHundredFixturesThroughAKillAndARestart(t *testing.T) {
+	const fixtures = 500
+	s := newSite(t, natsserver.Options{})
+	p := s.project()
+	write := func(n int, text string) {
+		if n%5 == 0 {
+			s.write(p, fmt.Sprintf("page%03d.tex", n), "\\documentclass{article}\n\\begin{document}\n"+text+"\n\\end{document}\n")
+		} else {
+			s.write(p, fmt.Sprintf("figure%03d.tikz", n), `\tikz\node[draw]{`+text+"};\n")
+		}
+	}
+	for n := range fixtures {
+		write(n, fmt.Sprint("Fixture ", n))
+	}
+	w := must(server.New(server.Options{Places: settings.Places{Cache: t.TempDir()}}))
+	defer w.Close()
+	scope := server.Scope{Root: p.Root, Caller: p.Caller, Face: server.FaceCLI}
+	must(server.Check.Send(t.Context(), w, scope, server.CheckInput{Update: true}, nil))
+	for n := 0; n < fixtures; n += 41 {
+		write(n, "Changed")
+		write(n+1, `\oops`)
+	}
+	local := must(server.Check.Send(t.Context(), w, scope, server.CheckInput{}, nil))
+
+	victim := s.worker(realToolchain)
+	s.worker(realToolchain)
+	scope.NATS = s.url
+	var done, reports atomic.Int32
+	finished := make(chan server.CheckResult, 1)
+	go func() {
+		out, err := server.Check.Send(t.Context(), w, scope, server.CheckInput{}, func(p server.Progress) {
+			if p.Done > 0 {
+				done.Store(int32(p.Done))
+				reports.Add(1)
+			}
+		})
+		if err != nil {
+			t.Error(err)
+		}
+		finished <- out
+	}()
+	for step := int32(10); step <= 300; step += 10 {
+		s.until("more fixtures are done", func() bool { return done.Load() >= step })
+		switch step {
+		case 100:
+			_ = victim.cmd.Process.Kill()
+		case 300:
+			s.stop()
+			s.start()
+		}
+	}
+	remote := <-finished
+	if !bytes.Equal(must(server.Marshal(remote)), must(server.Marshal(local))) || reports.Load() != fixtures || local.Failed != 26 {
+		t.Errorf("after %d reports: %d passed and %d failed, against %d and %d locally", reports.Load(), remote.Passed, remote.Failed, local.Passed, local.Failed)
+	}
+	t.Logf("%d passed and %d failed", remote.Passed, remote.Failed)
+}
