@@ -27,7 +27,13 @@ import (
 const tooHighPoints, tooWidePoints = 10, 28
 
 //go:embed without-notes.tex
-var withoutNotes string
+var withoutNotesFile string
+
+// withoutNotes gives that file less its opening comment, on the one line that a prelude has.
+func withoutNotes() string {
+	_, code, _ := strings.Cut(withoutNotesFile, "\n")
+	return strings.Join(strings.Fields(code), " ")
+}
 
 var (
 	switchesNotesOn = sync.OnceValue(func() *regexp.Regexp {
@@ -56,11 +62,11 @@ func (s *Studio) openBeamer(ctx context.Context, request Request, path string) (
 	s.pdfs.Warm(p.Caller)
 	build := compile.Request{Project: p, Document: root, Class: request.Class, Date: request.Date}
 	if showsNotes(p, document.Sources(p, root)) {
-		build.Prelude = withoutNotes
+		build.Prelude = withoutNotes()
 	}
 	built, err := s.compiler.Build(ctx, build)
 	if err == nil && build.Prelude == "" && showsNotes(p, built.Inputs) { // in a class or a package of the project's
-		build.Prelude = withoutNotes
+		build.Prelude = withoutNotes()
 		built, err = s.compiler.Build(ctx, build)
 	}
 	if err != nil {
@@ -110,7 +116,7 @@ func (d *beamerDeck) describe(ctx context.Context, number int) (Page, error) {
 // titleIn gives the first of a page's largest lines, with those that continue it.
 func titleIn(text *pdf.Text) string {
 	var title []string
-	largest, open := 0.0, false
+	largest, below, open := 0.0, 0.0, false
 	for _, line := range text.Lines {
 		words := strings.TrimSpace(line.String())
 		if len([]rune(words)) < 3 {
@@ -118,11 +124,11 @@ func titleIn(text *pdf.Text) string {
 		}
 		size := line.Chars[len(line.Chars)/2].Size
 		if size > largest+0.5 {
-			title, largest, open = nil, size, true
+			title, largest, below, open = nil, size, line.Box.Y0, true
 		}
-		const longest = 2 // lines
-		if open = open && size > largest-0.5 && len(title) < longest; open {
-			title = append(title, words)
+		const longest = 3 // lines
+		if open = open && size > largest-0.5 && math.Abs(line.Box.Y0-below) < size*0.7 && len(title) < longest; open {
+			title, below = append(title, words), line.Box.Y1
 		}
 	}
 	return strings.Join(title, " ")
