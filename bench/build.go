@@ -1,3 +1,150 @@
 package main
 
-func benchBuild(*bench) {}
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// corpusRoots are the papers that are timed when there is a corpus.
+var corpusRoots = []string{
+	"tendermint-consensus/paper.tex", "texpresso-manual/manual.tex", "crdt-list-move/list-move.tex",
+	"equivalence-relations/equivalence.tex", "haplotyping-talk/beamerexample-conference-talk.tex",
+	"cardano-consensus-report/report.tex", "hott-book/hott-online.tex",
+}
+
+func benchBuild(b *bench) {
+	if b.corpus == "" {
+		benchInterfaces(b)
+		return
+	}
+	ratios := map[string][]float64{}
+	var jobs []string
+	for _, root := range corpusRoots {
+		if only := os.Getenv("GALLEY_PAPER"); !strings.Contains(root, only) {
+			continue
+		}
+		p := b.twinPaper(filepath.Join(b.corpus, "papers", filepath.Dir(root)), filepath.Base(root))
+		p.timeAll(func(job string, times []time.Duration) {
+			if !slices.Contains(jobs, job) {
+				jobs = append(jobs, job)
+			}
+			ratios[job] = append(ratios[job], float64(times[0])/float64(times[1]))
+		})
+	}
+	for _, job := range jobs {
+		sum := 0.0
+		for _, ratio := range ratios[job] {
+			sum += math.Log(ratio)
+		}
+		b.row("all papers: "+job, "geometric mean", "", fmt.Sprintf("%.2fx", math.Exp(sum/float64(len(ratios[job])))))
+	}
+	benchInterfaces(b)
+}
+
+// timeAll times one paper through the command line.
+func (p *twinPaper) timeAll(record func(job string, times []time.Duration)) {
+	b := p.bench
+	compare := func(job string, rounds int, sides ...side) []time.Duration {
+		times := b.compare(p.name+": "+job, rounds, sides...)
+		record(job, times)
+		return times
+	}
+	build := func(int) { p.build() }
+	rounds := 3
+	if p.pages > 100 {
+		rounds = 1
+	}
+	compare("clean build", rounds,
+		side{"latexmk", func(int) { p.latexmk("-C") }, func(int) { p.latexmk() }},
+		side{"galley, nothing running", func(int) { b.galley(p.ours, "stop") }, func(int) { p.build("--clean") }})
+	compare("nothing changed", 9, side{"latexmk", nil, func(int) { p.latexmk() }}, side{"galley", nil, build})
+
+	// Each place is edited once, and each side takes them in the same order.
+	middle := p.wordOnPage((p.pages + 1) / 2)
+	var fresh []word
+	for _, share := range []float64{0.7, 0.6, 0.4, 0.3} {
+		fresh = append(fresh, p.wordOnPage(max(int(share*float64(p.pages)), 1)))
+	}
+	editFresh := func(dir string) func(int) {
+		next := 0
+		return func(int) { p.edit(dir, fresh[next%len(fresh)], "each"); next++ }
+	}
+	compare("first edit at a new place", 3, side{"latexmk", editFresh(p.theirs), func(int) { p.latexmk() }}, side{"galley", editFresh(p.ours), build})
+
+	var engineEnds func()
+	times := compare("one word, to the PDF", 3,
+		side{"latexmk", p.reword(p.theirs, middle), func(int) { p.latexmk() }},
+		side{"galley", p.reword(p.ours, middle), build},
+		side{"the engine alone, from that page on", func(int) { engineEnds = p.startEngine(middle.page) }, func(int) { engineEnds() }})
+	b.row("", "galley over (engine + 10% + 50 ms)", fmt.Sprintf("%+.0f ms", (times[1]-times[2]*11/10-50*time.Millisecond).Seconds()*1000), "")
+
+	compare("one word, to its page", 3, p.peerPicture(middle), p.pictureSide("galley", middle, func() {
+		b.galley(p.ours, "preview", p.root, "--at", middle.file+":"+strconv.Itoa(middle.line), "-o", "page.png")
+	}))
+	p.build()
+
+	shift := func(dir string) func(int) {
+		long := false
+		return func(int) {
+			if long = !long; long {
+				p.edit(dir, middle, strings.Repeat("more and more words for the ", 60))
+			} else {
+				p.edit(dir, middle, "the")
+			}
+		}
+	}
+	compare("an edit that moves page breaks", rounds, side{"latexmk", shift(p.theirs), func(int) { p.latexmk() }}, side{"galley", shift(p.ours), build})
+	b.galley(p.ours, "stop")
+}
+
+// benchInterfaces times the example paper, and one many times as long, through
+// each interface.
+func benchInterfaces(b *bench) {
+	for _, sections := range []int{0, 120} {
+		source := b.project("examples/paper")
+		var more strings.Builder
+		for i := range sections {
+			fmt.Fprintf(&more, "\\section{Part %d}\n\n%s", i, strings.Repeat(strings.Repeat("Each line of the proof sheet is read against its copy.\n", 12)+"\n", 6))
+		}
+		text, err := os.ReadFile(filepath.Join(source, "paper.tex"))
+		b.check(err)
+		b.write(source, "paper.tex", strings.Replace(string(text), `\bibliographystyle`, more.String()+`\bibliographystyle`, 1))
+		p := b.twinPaper(source, "paper.tex")
+		p.latexmk()
+		name, middle := fmt.Sprintf("example, %d pages", p.pages), p.wordOnPage((p.pages+1)/2)
+		agent, api := b.mcp(p.ours), b.serve(p.ours)
+		b.compare(name+": one word, to the PDF", 5,
+			side{"latexmk", p.reword(p.theirs, middle), func(int) { p.latexmk() }},
+			side{"CLI", p.reword(p.ours, middle), func(int) { p.build() }},
+			side{"MCP", p.reword(p.ours, middle), func(int) { agent.call("compile_document", struct{}{}) }},
+			side{"HTTP", p.reword(p.ours, middle), func(int) { api.post("build", struct{}{}) }})
+		at := map[string]any{"file": middle.file, "line": middle.line}
+		b.compare(name+": one word, to its page", 5, p.peerPicture(middle),
+			p.pictureSide("CLI", middle, func() {
+				b.galley(p.ours, "preview", "--at", middle.file+":"+strconv.Itoa(middle.line), "-o", "page.png")
+			}),
+			p.pictureSide("MCP", middle, func() { agent.call("preview_page", at) }),
+			p.pictureSide("HTTP", middle, func() { api.post("preview", at) }))
+	}
+}
+
+// A build goes on behind an early page, so each side first waits for the last.
+
+func (p *twinPaper) peerPicture(w word) side {
+	reword, page := p.reword(p.theirs, w), strconv.Itoa(w.page)
+	return side{"latexmk and pdftoppm", func(turn int) { p.build(); reword(turn) }, func(int) {
+		p.latexmk()
+		p.bench.run(p.theirs, "pdftoppm", "-png", "-scale-to", "1600", "-f", page, "-l", page, p.job()+".pdf", "page")
+	}}
+}
+
+func (p *twinPaper) pictureSide(name string, w word, preview func()) side {
+	reword := p.reword(p.ours, w)
+	return side{name, func(turn int) { p.build(); reword(turn) }, func(int) { preview() }}
+}

@@ -172,29 +172,6 @@ func (b *build) texView() *engine.View {
 	return b.snapshot.View(b.dir(), b.filesFor(texStep), b.job.staleFiles())
 }
 
-func (b *build) passCommand(ctx context.Context) (*engine.Command, error) {
-	command, err := b.texCommand(ctx, b.texView(), b.job)
-	if err != nil {
-		return nil, err
-	}
-	command.Impure = b.project.ShellEscape
-	_, rerun := b.state.Files[b.job.name+".aux"]
-	command.Plan = engine.Plan{Preamble: true, Pause: func(name string) engine.Urge {
-		switch {
-		case name == b.job.name+".aux":
-			return engine.Always
-		case b.request.OneShot || name == b.job.file || !strings.HasPrefix(name, b.job.name+".") || strings.HasSuffix(name, ".tex"):
-			return engine.Never
-		}
-		return engine.Worthwhile // the .bbl or the .ind may change alone
-	}}
-	if !b.request.Scratch && !b.request.OneShot {
-		// A pass with no .aux to read is never the last.
-		command.Plan.Owner, command.Plan.Body, command.Plan.Focus = b.document.Root+"\x00"+b.job.name+"\x00"+b.job.prelude, rerun, b.focus
-	}
-	return command, nil
-}
-
 // reasonToRun says why a step is out of date, or "" if it is not.
 func (b *build) reasonToRun(key string, command *engine.Command) string {
 	last := b.state.Steps[key]
@@ -235,126 +212,6 @@ func (b *build) runStep(ctx context.Context, command *engine.Command, reason str
 	return run, err
 }
 
-// pass runs TeX. suspect says that it gave up, and that the generated files it
-// read may be why.
-func (b *build) pass(ctx context.Context, command *engine.Command, reason string, early bool) (suspect bool, err error) {
-	watched := *command
-	sawPreambleEnd := false
-	watched.Plan.Pause = func(name string) engine.Urge {
-		urge := command.Plan.Pause(name)
-		sawPreambleEnd = sawPreambleEnd || urge == engine.Always
-		return urge
-	}
-	scout := b.newScout(&watched, reason, early)
-	run, err := b.runStep(ctx, &watched, reason)
-	if run == nil {
-		return false, err
-	}
-	step := newTeXStep(command.Args[0], b.job, run)
-	if err != nil {
-		return false, b.report(step).stopped(err)
-	}
-	b.state.Steps[texStep] = step
-	if texlog.Fatal(step.Log) {
-		// Its files are cut short, so the older ones stay. Those of a sound build
-		// are trusted if all that changed lies in the body.
-		inBody := run.From.Name != "" && !sawPreambleEnd
-		_, read := run.Trace.Found()[b.job.name+".aux"]
-		damaged := slices.ContainsFunc(b.report(step).diagnostics(), func(d diag.Diagnostic) bool { return d.Code == advice.DamagedAux })
-		return damaged || (read || !run.Trace.Complete()) && (!inBody || !b.state.Sound), nil
-	}
-	b.state.adoptPass(b.job, run, command.View)
-	b.state.Output = map[string]engine.File{}
-	for name, file := range run.Files {
-		if b.job.isOutput(name) && name != b.job.name+".log" {
-			b.state.Output[name] = file
-		}
-	}
-	if next, err := b.passCommand(ctx); err == nil && b.reasonToRun(texStep, next) != "" {
-		scout.offerWhole(ctx, run)
-	}
-	if syncTeX, ok := b.state.Output[b.job.name+".synctex"]; ok {
-		syncTeX.Data = b.nameSources(syncTeX.Data, run.Folder)
-		b.state.Output[b.job.name+".synctex"] = syncTeX
-	}
-	return false, nil
-}
-
-// runTools brings the bibliographies, indexes and glossaries up to date.
-func (b *build) runTools(ctx context.Context) (ran bool, err error) {
-	tools := b.state.neededTools(b.job)
-	for key := range b.state.Steps {
-		if key != texStep && !strings.HasPrefix(key, convertedName+".") && !slices.ContainsFunc(tools, func(t tool) bool { return t.output == key }) {
-			delete(b.state.Steps, key)
-			b.state.dropFiles(key, nil)
-			ran = true
-		}
-	}
-	for _, t := range tools {
-		_, shipped := b.snapshot.View(b.dir(), b.laid, nil).Digest(t.output)
-		command, err := b.toolCommand(t)
-		if shipped && diag.Is(err, diag.CodeMissingTool) {
-			continue
-		} else if err != nil {
-			return false, err
-		}
-		last := b.state.Steps[t.output]
-		reason := b.reasonToRun(t.output, command)
-		if reason == "" && lacksData(last.Log) && last.Excused != shipped {
-			reason = t.output + " came or went"
-		} else if reason == "" {
-			continue
-		}
-		run, err := b.runStep(ctx, command, reason)
-		if err != nil {
-			return false, err
-		}
-		log, ok := run.Files[t.log]
-		if !ok {
-			log.Data = run.Terminal
-		}
-		step := newStep(t.program, run, log.Data)
-		// Submissions carry the .bbl and leave the databases out.
-		if step.Excused = shipped && lacksData(step.Log); step.Excused {
-			clear(run.Files)
-		}
-		b.state.Steps[t.output], b.state.Sound, ran = step, false, true
-		b.state.dropFiles(t.output, func(name string) bool { _, written := run.Files[name]; return written })
-		for name, file := range run.Files {
-			b.state.put(name, generated{File: file, By: t.output})
-		}
-	}
-	return ran, nil
-}
-
-// makePDF converts TeX's output, unless that is a PDF already.
-func (b *build) makePDF(ctx context.Context) ([]byte, error) {
-	converters, data := conversions(b.job, b.state.Output, b.request.OneShot)
-	files := b.filesFor("")
-	maps.DeleteFunc(files, func(name string, _ engine.File) bool { return strings.HasPrefix(name, convertedName+".") })
-	used := map[string]bool{}
-	defer maps.DeleteFunc(b.state.Steps, func(key string, _ *step) bool { return strings.HasPrefix(key, convertedName+".") && !used[key] })
-	for _, c := range converters {
-		command, err := b.convertCommand(c, data, files)
-		if err != nil {
-			return nil, err
-		}
-		if reason := b.reasonToRun(c.to, command); reason != "" {
-			run, err := b.runStep(ctx, command, reason)
-			if err != nil {
-				return nil, err
-			}
-			b.state.Steps[c.to] = newStep(c.program, run, run.Terminal)
-			b.state.Files[c.to] = generated{File: run.Files[c.to], By: c.to}
-		}
-		used[c.to] = true
-		if data = b.state.Files[c.to].Data; b.state.Steps[c.to].Exit != 0 || len(data) == 0 {
-			return nil, nil
-		}
-	}
-	return data, nil
-}
-
 func (b *build) report(tex *step) report {
 	return report{session: b.session, job: b.job, view: b.snapshot.View(b.dir(), b.filesFor(""), b.job.staleFiles()), tex: tex,
 		generated: func(name string) bool { _, ok := b.state.Files[name]; return ok }}
@@ -386,25 +243,4 @@ func (b *build) result(pdf []byte) *Result {
 		b.state.Sound = r.Success
 	}
 	return r
-}
-
-// nameSources rewrites a SyncTeX file to name the project's files, in place of
-// their stand-ins in the scratch folder cwd.
-func (b *build) nameSources(data []byte, cwd string) []byte {
-	const label = "\nInput:"
-	report := b.report(nil)
-	out := make([]byte, 0, len(data)+len(data)/64+4096)
-	for {
-		at := bytes.Index(data, []byte(label))
-		if at < 0 {
-			return append(out, data...)
-		}
-		line, _, _ := bytes.Cut(data[at+1:], []byte("\n"))
-		tag, path, _ := strings.Cut(string(line[len(label)-1:]), ":")
-		if name, ok := strings.CutPrefix(path, cwd+"/"); ok {
-			path = report.abs(filepath.Clean(name))
-		}
-		out = append(append(out, data[:at]...), label+tag+":"+path...)
-		data = data[at+1+len(line):]
-	}
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"galley/compile/engine"
 )
@@ -80,4 +81,32 @@ func (s *session) convert(ctx context.Context, job texJob, written, files map[st
 		}
 	}
 	return data, nil, nil
+}
+
+// makePDF converts TeX's output, unless that is a PDF already.
+func (b *build) makePDF(ctx context.Context) ([]byte, error) {
+	converters, data := conversions(b.job, b.state.Output, b.request.OneShot)
+	files := b.filesFor("")
+	maps.DeleteFunc(files, func(name string, _ engine.File) bool { return strings.HasPrefix(name, convertedName+".") })
+	used := map[string]bool{}
+	defer maps.DeleteFunc(b.state.Steps, func(key string, _ *step) bool { return strings.HasPrefix(key, convertedName+".") && !used[key] })
+	for _, c := range converters {
+		command, err := b.convertCommand(c, data, files)
+		if err != nil {
+			return nil, err
+		}
+		if reason := b.reasonToRun(c.to, command); reason != "" {
+			run, err := b.runStep(ctx, command, reason)
+			if err != nil {
+				return nil, err
+			}
+			b.state.Steps[c.to] = newStep(c.program, run, run.Terminal)
+			b.state.Files[c.to] = generated{File: run.Files[c.to], By: c.to}
+		}
+		used[c.to] = true
+		if data = b.state.Files[c.to].Data; b.state.Steps[c.to].Exit != 0 || len(data) == 0 {
+			return nil, nil
+		}
+	}
+	return data, nil
 }

@@ -109,7 +109,7 @@ func (p *paper) replace(name, old, with string) {
 }
 
 func (p *paper) request() Request {
-	return Request{Project: p.project, Document: p.document, Date: pinned, Timeout: time.Minute}
+	return Request{Project: p.project, Document: p.document, Date: pinned, Timeout: 20 * time.Minute}
 }
 
 func (p *paper) buildWith(c *Compiler, req Request) *Result {

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"galley/compile/engine"
+	"galley/internal/diag"
 )
 
 // tool is a program that runs between passes, to make a file that TeX wants.
@@ -137,4 +139,51 @@ func (b *build) toolCommand(t tool) (*engine.Command, error) {
 		command.Plan.Pause = pauseAt(t.input)
 	}
 	return command, nil
+}
+
+// runTools brings the bibliographies, indexes and glossaries up to date.
+func (b *build) runTools(ctx context.Context) (ran bool, err error) {
+	tools := b.state.neededTools(b.job)
+	for key := range b.state.Steps {
+		if key != texStep && !strings.HasPrefix(key, convertedName+".") && !slices.ContainsFunc(tools, func(t tool) bool { return t.output == key }) {
+			delete(b.state.Steps, key)
+			b.state.dropFiles(key, nil)
+			ran = true
+		}
+	}
+	for _, t := range tools {
+		_, shipped := b.snapshot.View(b.dir(), b.laid, nil).Digest(t.output)
+		command, err := b.toolCommand(t)
+		if shipped && diag.Is(err, diag.CodeMissingTool) {
+			continue
+		} else if err != nil {
+			return false, err
+		}
+		last := b.state.Steps[t.output]
+		reason := b.reasonToRun(t.output, command)
+		if reason == "" && lacksData(last.Log) && last.Excused != shipped {
+			reason = t.output + " came or went"
+		} else if reason == "" {
+			continue
+		}
+		run, err := b.runStep(ctx, command, reason)
+		if err != nil {
+			return false, err
+		}
+		log, ok := run.Files[t.log]
+		if !ok {
+			log.Data = run.Terminal
+		}
+		step := newStep(t.program, run, log.Data)
+		// Submissions carry the .bbl and leave the databases out.
+		if step.Excused = shipped && lacksData(step.Log); step.Excused {
+			clear(run.Files)
+		}
+		b.state.Steps[t.output], b.state.Sound, ran = step, false, true
+		b.state.dropFiles(t.output, func(name string) bool { _, written := run.Files[name]; return written })
+		for name, file := range run.Files {
+			b.state.put(name, generated{File: file, By: t.output})
+		}
+	}
+	return ran, nil
 }

@@ -1,0 +1,104 @@
+package compile
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"galley/compile/advice"
+	"galley/compile/engine"
+	"galley/compile/texlog"
+	"galley/internal/diag"
+)
+
+// passCommand is a pass of TeX over the current files, with its checkpoints planned.
+func (b *build) passCommand(ctx context.Context) (*engine.Command, error) {
+	command, err := b.texCommand(ctx, b.texView(), b.job)
+	if err != nil {
+		return nil, err
+	}
+	command.Impure = b.project.ShellEscape
+	_, rerun := b.state.Files[b.job.name+".aux"]
+	command.Plan = engine.Plan{Preamble: true, Pause: func(name string) engine.Urge {
+		switch {
+		case name == b.job.name+".aux":
+			return engine.Always
+		case b.request.OneShot || name == b.job.file || !strings.HasPrefix(name, b.job.name+".") || strings.HasSuffix(name, ".tex"):
+			return engine.Never
+		}
+		return engine.Worthwhile // the .bbl or the .ind may change alone
+	}}
+	if !b.request.Scratch && !b.request.OneShot {
+		// A pass with no .aux to read is never the last.
+		command.Plan.Owner, command.Plan.Body, command.Plan.Focus = b.document.Root+"\x00"+b.job.name+"\x00"+b.job.prelude, rerun, b.focus
+	}
+	return command, nil
+}
+
+// pass runs TeX. suspect says that it gave up, and that the generated files it
+// read may be why.
+func (b *build) pass(ctx context.Context, command *engine.Command, reason string, early bool) (suspect bool, err error) {
+	watched := *command
+	sawPreambleEnd := false
+	watched.Plan.Pause = func(name string) engine.Urge {
+		urge := command.Plan.Pause(name)
+		sawPreambleEnd = sawPreambleEnd || urge == engine.Always
+		return urge
+	}
+	scout := b.newScout(&watched, reason, early)
+	run, err := b.runStep(ctx, &watched, reason)
+	if run == nil {
+		return false, err
+	}
+	step := newTeXStep(command.Args[0], b.job, run)
+	if err != nil {
+		return false, b.report(step).stopped(err)
+	}
+	b.state.Steps[texStep] = step
+	if texlog.Fatal(step.Log) {
+		// Its files are cut short, so the older ones stay. Those of a sound build
+		// are trusted if all that changed lies in the body.
+		inBody := run.From.Name != "" && !sawPreambleEnd
+		_, read := run.Trace.Found()[b.job.name+".aux"]
+		damaged := slices.ContainsFunc(b.report(step).diagnostics(), func(d diag.Diagnostic) bool { return d.Code == advice.DamagedAux })
+		return damaged || (read || !run.Trace.Complete()) && (!inBody || !b.state.Sound), nil
+	}
+	b.state.adoptPass(b.job, run, command.View)
+	b.state.Output = map[string]engine.File{}
+	for name, file := range run.Files {
+		if b.job.isOutput(name) && name != b.job.name+".log" {
+			b.state.Output[name] = file
+		}
+	}
+	if next, err := b.passCommand(ctx); err == nil && b.reasonToRun(texStep, next) != "" {
+		scout.offerWhole(ctx, run)
+	}
+	if syncTeX, ok := b.state.Output[b.job.name+".synctex"]; ok {
+		syncTeX.Data = b.nameSources(syncTeX.Data, run.Folder)
+		b.state.Output[b.job.name+".synctex"] = syncTeX
+	}
+	return false, nil
+}
+
+// nameSources rewrites a SyncTeX file to name the project's files, in place of
+// their stand-ins in the scratch folder cwd.
+func (b *build) nameSources(data []byte, cwd string) []byte {
+	const label = "\nInput:"
+	report := b.report(nil)
+	out := make([]byte, 0, len(data)+len(data)/64+4096)
+	for {
+		at := bytes.Index(data, []byte(label))
+		if at < 0 {
+			return append(out, data...)
+		}
+		line, _, _ := bytes.Cut(data[at+1:], []byte("\n"))
+		tag, path, _ := strings.Cut(string(line[len(label)-1:]), ":")
+		if name, ok := strings.CutPrefix(path, cwd+"/"); ok {
+			path = report.abs(filepath.Clean(name))
+		}
+		out = append(append(out, data[:at]...), label+tag+":"+path...)
+		data = data[at+1+len(line):]
+	}
+}
