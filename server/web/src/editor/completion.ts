@@ -49,6 +49,8 @@ function commandCompletion(form: string): Completion {
   return {
     label,
     detail: form.slice(name.length),
+    // Structure is typed more often than a symbol: \cite before \circ.
+    boost: 1,
     apply(view, completion, from, to) {
       if (view.state.sliceDoc(to, to + 1) === "{") return view.dispatch({ changes: { from, to, insert: label } });
       if (!namesFor(name)) return insert(view, completion, from, to);

@@ -19,7 +19,7 @@ const highlighting = syntaxHighlighting(
   HighlightStyle.define([
     { tag: [tags.tagName, tags.typeName, tags.processingInstruction, tags.propertyName], class: "token-command" },
     { tag: [tags.atom, tags.string, tags.link, tags.url, tags.monospace], class: "token-name" },
-    { tag: [tags.keyword, tags.special(tags.variableName)], class: "token-maths" },
+    { tag: [tags.keyword, tags.number, tags.special(tags.variableName)], class: "token-maths" },
     { tag: [tags.comment, tags.meta], class: "token-comment" },
     { tag: [tags.bracket, tags.contentSeparator], class: "token-bracket" },
     { tag: [tags.heading, tags.strong], class: "token-strong" },

@@ -67,7 +67,7 @@ export class Notes implements Panel {
       dock.show(this, dock.isOpen);
       void this.refresh();
     });
-    paper.viewer.marks = (page) => this.pins.filter((pin) => pin.page === page).flatMap((pin) => this.onPage(pin));
+    paper.viewer.marks = (page) => this.onPage(page);
     const later = debounce(afterSaveMs, () => void this.refresh());
     desk.events.on("annotations", () => void this.refresh());
     desk.events.resync.on(() => void this.refresh());
@@ -199,19 +199,27 @@ export class Notes implements Panel {
     showMarks(buffer, marks);
   }
 
-  private onPage(pin: Pin): Child[] {
-    const rects = pin.rects ?? [];
-    const washes = rects.map(({ x0, y0, x1, y1 }) => place(element("div", "noted"), x0, y0, x1 - x0, y1 - y0));
-    const last = rects.at(-1);
-    return [
-      ...washes,
-      last &&
-        place(
-          pinButton(pin, () => this.visit(pin.number)),
-          last.x1,
-          last.y0,
-        ),
-    ];
+  /** Pins stand in the nearer margin, where they hide no text, each below the one before. */
+  private onPage(page: number): Child[] {
+    const middle = (this.paper.viewer.pdf?.pages[page - 1]?.width ?? 0) / 2;
+    const here = this.pins.flatMap((pin) =>
+      pin.page === page && pin.rects?.[0] ? [{ pin, first: pin.rects[0] }] : [],
+    );
+    const above = { left: [] as number[], right: [] as number[] };
+    return here
+      .sort((a, b) => a.first.y0 - b.first.y0)
+      .flatMap(({ pin, first }) => {
+        const side = first.x0 < middle ? "left" : "right";
+        const tops = [first.y0, ...above[side]].map((y, steps) => `${y} * var(--point) + ${steps} * var(--pin-step)`);
+        above[side].unshift(first.y0);
+        const marker = pinButton(pin, () => this.visit(pin.number));
+        marker.classList.add(side);
+        marker.style.top = `max(${tops.join()})`;
+        const washes = (pin.rects ?? []).map(({ x0, y0, x1, y1 }) =>
+          place(element("div", "noted"), x0, y0, x1 - x0, y1 - y0),
+        );
+        return [...washes, marker];
+      });
   }
 }
 

@@ -2,6 +2,7 @@ import { failedWith } from "../api/client";
 import type { Box, Pdf, Size } from "../api/operations";
 import { type Child, element, fill } from "../ui/dom";
 import { Signal } from "../ui/signal";
+import { steadySelection } from "./selection";
 import { place, Sheet, type Spot } from "./sheet";
 
 const gapPx = 16;
@@ -51,6 +52,7 @@ export class Viewer {
       event.preventDefault();
       this.setZoom(this.zoom * Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 300));
     });
+    steadySelection(this.dom);
     new ResizeObserver(() => this.setZoom(this.zoom)).observe(this.dom);
   }
 

@@ -20,7 +20,7 @@ export class Dock {
     label: "Height of the panel",
     variable: "--dock",
     edge: "bottom",
-    initial: 32,
+    initial: 28,
     min: 15,
     max: 75,
   });

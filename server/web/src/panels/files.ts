@@ -11,7 +11,8 @@ import { isPicture, showPicture } from "./picture";
 const maxRows = 1500;
 const maxMatches = 50;
 /** What TeX leaves behind. The tree leaves it out; it can still be found by name. */
-const byProduct = /\.(aux|bcf|blg|fdb_latexmk|fls|lof|lot|nav|run\.xml|snm|synctex(\.gz)?|toc|vrb|xdv)$/;
+const byProduct =
+  /\.(aux|bcf|blg|fdb_latexmk|fls|lof|lot|nav|run\.xml|snm|synctex(\.gz)?|toc|vrb|xdv)$|-recovered\.pdf$/;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 interface Folder {

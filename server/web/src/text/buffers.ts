@@ -1,13 +1,14 @@
 import type { EditorState, Text, Transaction } from "@codemirror/state";
 import { notify } from "../ui/notice";
 import { Signal } from "../ui/signal";
-import { debounce } from "../ui/timing";
 import { absent, Buffer, fromDisk, readStored } from "./buffer";
 import { type Draft, Drafts } from "./drafts";
 import { toDoc } from "./stored";
 
 /** Longer than the gap between a typist's keys, and short enough to go unnoticed. */
 const pauseMs = 200;
+/** A command that is half typed, or being completed, would only flash an error. */
+const inCommandMs = 1000;
 /** How much typing without a pause a crash of the browser may cost. */
 const draftEveryMs = 500;
 
@@ -20,7 +21,7 @@ export class Buffers {
   private readonly open = new Map<string, Buffer>();
   private readonly drafts: Drafts;
   private draftTimer?: number;
-  private readonly saveAtPause = debounce(pauseMs, () => void this.saveAll());
+  private saveTimer?: number;
 
   constructor(
     project: string,
@@ -108,7 +109,10 @@ export class Buffers {
     buffer.updated.on((transaction) => {
       if (transaction.docChanged && !transaction.annotation(fromDisk)) {
         this.draftTimer ??= setTimeout(() => this.keepDrafts(), draftEveryMs);
-        this.saveAtPause();
+        const { head } = transaction.newSelection.main;
+        const inCommand = /\\[a-zA-Z]*$/.test(transaction.newDoc.sliceString(Math.max(0, head - 40), head));
+        clearTimeout(this.saveTimer);
+        this.saveTimer = setTimeout(() => void this.saveAll(), inCommand ? inCommandMs : pauseMs);
       }
       this.updated.emit({ buffer, transaction });
     });
