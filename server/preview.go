@@ -82,9 +82,8 @@ func preview(ctx context.Context, c *Call, in PreviewInput) (out PreviewResult, 
 	}
 	pool.Warm(c.Project.Caller)
 
-	// A first pass with no auxiliary files has no references or contents yet, and
-	// a workbench that is about to end could not finish the build.
-	if !in.Settled && !c.Brief && c.Compiler.LastAux(request.Document) != nil {
+	// A workbench that is about to end could not finish the build behind.
+	if !in.Settled && !c.Brief {
 		request.Early = &wanted
 	}
 	early, result, err := c.buildUntilReady(ctx, request)
