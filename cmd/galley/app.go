@@ -97,7 +97,11 @@ func (a *app) openAt(arg string) (string, error) {
 	if !utf8.ValidString(path) {
 		return "", usageError("the path %q is not valid UTF-8; rename the file or folder", path)
 	}
-	if _, err := a.project.Resolve(path); err == nil {
+	dir := path
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		dir = filepath.Dir(path)
+	}
+	if _, err := a.project.Resolve(path); err == nil && covers(a.project, dir) {
 		return path, nil
 	}
 	if a.projectDir != "" {
@@ -106,17 +110,14 @@ func (a *app) openAt(arg string) (string, error) {
 		}
 		return path, nil // the operation refuses it, and says why
 	}
-	dir := path
-	if info, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(dir); err != nil {
 		return "", notFound(arg, err)
-	} else if !info.IsDir() {
-		dir = filepath.Dir(path)
 	}
 	own, err := project.Find(dir, a.caller)
 	if err != nil {
 		return "", err
 	}
-	if _, hidden := own.Resolve(dir); hidden != nil {
+	if !covers(own, dir) {
 		// The document lies under a dot folder, which is no part of the project around it.
 		if own, err = project.Open(dir, a.caller); err != nil {
 			return "", err
@@ -124,6 +125,13 @@ func (a *app) openAt(arg string) (string, error) {
 	}
 	a.project = own
 	return path, nil
+}
+
+// covers reports whether the files in a folder are part of a project. Those in
+// a folder below the home folder are not part of the home folder's.
+func covers(p *project.Project, dir string) bool {
+	_, err := p.Resolve(filepath.Join(dir, "any"))
+	return err == nil
 }
 
 // scope is what the flags and the environment fix for each request.

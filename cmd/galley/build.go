@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -24,7 +25,15 @@ type subjectFlags struct {
 
 func (f *subjectFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.engine, "engine", "", "pdflatex, xelatex, lualatex or latex (default: what the project names or needs)")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "the build's time limit, such as 90s or 10m (default 5m)")
+	cmd.Flags().Func("timeout", "the build's time `limit`, in seconds or as in 10m (default 5m)", func(text string) (err error) {
+		if strings.Trim(text, "0123456789.") == "" {
+			text += "s"
+		}
+		if f.timeout, err = time.ParseDuration(text); err == nil && f.timeout <= 0 {
+			err = errors.New("it must be positive")
+		}
+		return err
+	})
 	engines := cobra.FixedCompletions([]string{"pdflatex", "xelatex", "lualatex", "latex"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("engine", engines) // fails only for a flag that does not exist
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"tex", "ltx"}, cobra.ShellCompDirectiveFilterFileExt)
@@ -139,8 +148,8 @@ func (a *app) reportBuild(result server.BuildResult, took time.Duration, verbose
 		case result.Success:
 			out.printf("Built %s in %.2f s: %s%s\n", out.paint(green, pdf), took.Seconds(), count(result.Pages, "page"), tally)
 		default:
-			errors := count(diag.Count(result.Diagnostics, diag.SeverityError), "error")
-			out.printf("%s %s%s. The log is %s\n", out.paint(red, "Failed:"), errors, tally, oneLine(a.shown(result.Log)))
+			faults := count(diag.Count(result.Diagnostics, diag.SeverityError), "error")
+			out.printf("%s %s%s. The log is %s\n", out.paint(red, "Failed:"), faults, tally, oneLine(a.shown(result.Log)))
 			if result.Recovered {
 				out.printf("What TeX recovered is in %s\n", pdf)
 			}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,9 @@ It listens on loopback only, and prints an address that holds this launch's toke
 			}
 			if _, err := a.project.Resolve(path); err != nil {
 				return err
+			}
+			if _, err := os.Stat(path); err != nil {
+				return notFound(firstArg(args), err)
 			}
 			in := server.ServeInput{Token: rand.Text()}
 			if cmd.Flags().Changed("port") {
