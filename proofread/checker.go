@@ -1,32 +1,18 @@
 package proofread
 
 import (
-	"slices"
 	"strings"
-	"sync"
-	"unicode"
-
-	"github.com/golangci/misspell"
 
 	"galley/internal/latex"
 )
-
-// misspellings maps each known misspelling to its correction, in lower case.
-var misspellings = sync.OnceValue(func() map[string]string {
-	corrections := make(map[string]string, len(misspell.DictMain)/2)
-	for pair := range slices.Chunk(misspell.DictMain, 2) {
-		if !isA("correct", pair[0]) {
-			corrections[pair[0]] = pair[1]
-		}
-	}
-	return corrections
-})
 
 // checker is the built-in proofreader. It reports only what is wrong in any
 // context, and says nothing where it would have to guess.
 type checker struct {
 	*comparison
 	edits []Edit
+	// used is the words of the prose. It is made when first needed.
+	used map[string]bool
 }
 
 // check returns the built-in checker's edits for the whole manuscript.
@@ -136,23 +122,6 @@ func (c *checker) startsSentence(i int) bool {
 	return previous.kind == edge || previous.sentence != c.old[i].sentence || previous.isStructure() && previous.region.Class != latex.Remark
 }
 
-func (c *checker) spelling(i int) {
-	w := c.oldText(i)
-	capital := isCapitalised(w)
-	if capital {
-		w = strings.ToLower(w)
-	}
-	correction, wrong := misspellings()[w]
-	// In the middle of a sentence a capital marks a name, but headings have them too.
-	if !wrong || !c.standsAlone(i, true) || capital && !c.startsSentence(i) && len(w) < 8 {
-		return
-	}
-	if capital {
-		correction = capitalise(correction)
-	}
-	c.suggest(c.old[i].from, c.old[i].to, correction, "spelling: a common misspelling")
-}
-
 func (c *checker) doubled(i int) bool {
 	w, previous := c.oldText(i), c.wordAt(i-1)
 	if len(w) != len(previous) || !isLower(w) || previous != w && previous != capitalise(w) {
@@ -162,6 +131,13 @@ func (c *checker) doubled(i int) bool {
 	// "Type type" may be a name and a noun, and three in a row are meant.
 	if letter || isA("doubles", w) || previous != w && !isA("function", w) || c.wordAt(i+1) == w || c.wordAt(i-2) == w ||
 		!c.standsAlone(i-1, false) || !c.standsAlone(i, false) {
+		return false
+	}
+	// The first may belong to a verb, as in "agreed on on Monday", or be the
+	// argument of a command.
+	verb := c.wordAt(i - 2)
+	if isA("particles", w) && (strings.HasSuffix(verb, "ed") || isA("phrasal", verb)) ||
+		!isA("function", w) && (len(w) < 3 || c.old[i-2].isStructure() && isNameRune(lastRune(c.oldText(i-2)))) {
 		return false
 	}
 	from, to := c.old[i-1].to, c.old[i].to
@@ -222,41 +198,4 @@ func articleFor(w string) string {
 		return ""
 	}
 	return "a"
-}
-
-// punctuation checks the space around the mark at i.
-func (c *checker) punctuation(i int) {
-	mark, before, after := c.oldText(i), c.wordAt(i-1), c.wordAt(i+1)
-	t, next := c.old[i], c.old[i+1]
-	isWord := func(w string) bool { return len(w) > 1 && isLower(w[1:]) && unicode.IsLetter(rune(w[0])) }
-	inline := c.old[i-1].region != nil && c.old[i-1].region.Inline && strings.ContainsRune("$}", lastRune(c.oldText(i-1)))
-	strayBefore := t.spaced && !hasLineEnd(c.gap(i))
-	// Spaced dots are an ellipsis, and a mark before another is an emoticon or code.
-	closes := next.kind == edge || next.kind == paragraphBreak || next.spaced && next.kind != punctuation
-	switch {
-	case mark == "," && strayBefore && isWord(before) && isWord(after) && !next.spaced:
-		c.suggest(c.old[i-1].to, t.to, ", ", "punctuation: the space goes after the comma")
-	case strayBefore && closes && (isWord(before) || inline) && (mark == "," || mark == ";" && after != "" ||
-		strings.Contains(".?!", mark) && (next.kind != word || isCapitalised(after))):
-		c.suggest(c.old[i-1].to, t.from, "", "punctuation: no space before this mark")
-	case mark == "," && c.oldText(i+1) == "," && !t.spaced && !next.spaced && isWord(before) && c.old[i+2].spaced:
-		c.suggest(next.from, next.to, "", "punctuation: doubled comma")
-	case !t.spaced && !next.spaced && c.runsOn(i, mark, before, after):
-		c.suggest(t.to, t.to, " ", "punctuation: a space is missing")
-	}
-}
-
-// runsOn reports whether a mark joins two words that belong to a sentence, not
-// to a list of options, a tuple or a file name.
-func (c *checker) runsOn(i int, mark, before, after string) bool {
-	if len(before) < 2 || !isLower(before[1:]) || after == "" || !c.old[i-1].spaced || !c.old[i+2].spaced || c.wordAt(i-2) == "" {
-		return false
-	}
-	switch mark {
-	case ",", ";":
-		return isLower(after) && len(after) > 1 && (isA("function", after) || len(before) > 2 && c.wordAt(i+2) != "" && isA("function", c.wordAt(i+2)))
-	case ".", "?", "!":
-		return isLower(before) && len(before) > 2 && isCapitalised(after) && len(after) > 1 && isA("function", strings.ToLower(after))
-	}
-	return false
 }

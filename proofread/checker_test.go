@@ -1,0 +1,45 @@
+package proofread
+
+import "testing"
+
+func checked(t *testing.T, text string) string {
+	t.Helper()
+	corrected, err := Apply(text, newManuscript(text, Options{}).check())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return corrected
+}
+
+func TestTheCheckerMendsPlainSlips(t *testing.T) {
+	for text, want := range map[string]string{
+		"Teh results are seperate.":                         "The results are separate.",
+		`\section{A Seperate Proof}`:                        `\section{A Separate Proof}`,
+		"We use the the map of\nof a set.":                  "We use the map of\na set.",
+		`It is a apple, an pear, a \emph{open} set.`:        `It is an apple, a pear, an \emph{open} set.`,
+		"A honest user of an unique and an European map.":   "An honest user of a unique and an European map.",
+		"It holds , and so on . Then we stop,and rest.":     "It holds, and so on. Then we stop, and rest.",
+		"It is all done.The rest ,too, is done,, we think.": "It is all done. The rest, too, is done, we think.",
+		"Its behaviour is odd behavoir.":                    "Its behaviour is odd behaviour.",
+		`Größe 😀 and \emph{node}s in teh caf\'e.`:           `Größe 😀 and \emph{node}s in the caf\'e.`,
+	} {
+		if got := checked(t, text); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
+
+func TestTheCheckerLeavesWhatMayBeRight(t *testing.T) {
+	for _, text := range []string{
+		`We show that that map had had a unit, an hour, an mRNA, an nth root, a one-way and an $n$-type.`,
+		"It was agreed on on Monday, built-in in part, with a and b in part a only.",
+		`See $a a$, \cite{teh}, \verb|teh|, \texttt{teh}, \foo{teh}, teh.tex and a/teh/b. % teh`,
+		"We thank Dr. Teh and Yee Teh for the pair (x,y) , . . . and file.Name in it.",
+		"Il y a une adresse dans la liste , et nous nous levons pour les voir.",
+		"Das ist die Frau, die die Adresse an der Tür und nicht an das Haus schreibt.",
+	} {
+		if got := checked(t, text); got != text {
+			t.Errorf("got  %q\nwant %q", got, text)
+		}
+	}
+}
