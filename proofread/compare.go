@@ -3,6 +3,7 @@ package proofread
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"galley/internal/latex"
 )
@@ -18,40 +19,69 @@ const (
 // vocabulary gives ids to tokens, and to the runs of tokens that make up the
 // protected regions of the old text. The runs form a trie.
 type vocabulary struct {
-	words map[string]rune
+	ids map[string]rune
+	// entries is indexed by id. No token has the id 0.
+	entries []vocabularyEntry
 	// longer maps a run and the next token to the longer run.
 	longer map[[2]rune]rune
-	// regions holds the runs that are a whole region.
-	regions map[rune]latex.Class
-	count   rune
+}
+
+type vocabularyEntry struct {
+	// spelling is "" for a run.
+	spelling string
+	// sense is the id of the spelling in lower case.
+	sense rune
+	// class is set for a token or a run that is a whole region.
+	class latex.Class
+	// extends is set if some longer run starts with this one.
+	extends bool
 }
 
 func (v *vocabulary) fresh() rune {
-	v.count++
-	return v.count
+	v.entries = append(v.entries, vocabularyEntry{})
+	return rune(len(v.entries) - 1)
+}
+
+func (v *vocabulary) id(spelling string) rune {
+	id, known := v.ids[spelling]
+	if !known {
+		id = v.fresh()
+		v.ids[spelling] = id
+		sense := id
+		if lower := strings.ToLower(spelling); lower != spelling && utf8.ValidString(spelling) {
+			sense = v.id(lower)
+		}
+		v.entries[id] = vocabularyEntry{spelling: spelling, sense: sense}
+	}
+	return id
 }
 
 func (v *vocabulary) identify(text string, tokens []token) []token {
-	for i, t := range tokens {
-		source := text[t.from:t.to]
+	for i := 1; i < len(tokens); i++ {
+		t := &tokens[i]
 		if t.kind == paragraphBreak {
-			source = "\n\n"
+			t.id = v.id("\n\n")
+		} else {
+			t.id = v.id(text[t.from:t.to])
 		}
-		id, known := v.words[source]
-		if !known {
-			id = v.fresh()
-			v.words[source] = id
-		}
-		tokens[i].id = id
+		t.sense = v.entries[t.id].sense
 	}
 	return tokens
+}
+
+// next returns the run that is one token longer, or 0.
+func (v *vocabulary) next(run, id rune) rune {
+	if !v.entries[run].extends {
+		return 0
+	}
+	return v.longer[[2]rune{run, id}]
 }
 
 // join makes one token of several.
 func join(parts []token, id rune) token {
 	t := token{from: parts[0].from, to: parts[len(parts)-1].to, id: id, kind: markup, spaced: parts[0].spaced}
 	if len(parts) > 1 {
-		t.parts = parts
+		t.parts = slices.Clone(parts)
 	}
 	return t
 }
@@ -60,8 +90,8 @@ func join(parts []token, id rune) token {
 // one token, in the passage and wherever the revision repeats it. The revision
 // is never classed on its own: one stray $ would turn the rest of it inside out.
 func (m *manuscript) compare(passage latex.Span, revised string) *comparison {
-	v := &vocabulary{words: map[string]rune{}, longer: map[[2]rune]rune{}, regions: map[rune]latex.Class{}}
-	c := &comparison{manuscript: m, revised: revised}
+	v := &vocabulary{ids: make(map[string]rune, min(passage.To-passage.From, 1<<16)/16), entries: []vocabularyEntry{{}}, longer: map[[2]rune]rune{}}
+	c := &comparison{manuscript: m, revised: revised, vocabulary: v}
 	c.old = withEdges(m.joinRegions(v, v.identify(m.text, m.lex(m.text, passage))), passage.To)
 	c.new = withEdges(c.findRegions(v, v.identify(revised, m.lex(revised, latex.Span{To: len(revised)}))), 0)
 	markSentences(m.text, c.old)
@@ -72,19 +102,21 @@ func (m *manuscript) compare(passage latex.Span, revised string) *comparison {
 // withEdges adds the edges, which leave the space around a passage out of it.
 func withEdges(tokens []token, empty int) []token {
 	start, end := empty, empty
-	if len(tokens) > 0 {
-		start, end = tokens[0].from, tokens[len(tokens)-1].to
+	if len(tokens) > 1 {
+		start, end = tokens[1].from, tokens[len(tokens)-1].to
 	}
-	return slices.Concat([]token{{from: start, to: start, kind: edge}}, tokens, []token{{from: end, to: end, kind: edge}})
+	tokens[0] = token{from: start, to: start, kind: edge}
+	return append(tokens, token{from: end, to: end, kind: edge})
 }
 
+// joinRegions makes one token of each protected region, in place.
 func (m *manuscript) joinRegions(v *vocabulary, parts []token) []token {
-	tokens := make([]token, 0, len(parts))
-	if len(parts) == 0 {
-		return nil
+	tokens := parts[:1]
+	if len(parts) == 1 {
+		return tokens
 	}
-	at := m.regionAt(parts[0].from)
-	for i := 0; i < len(parts); {
+	at := m.regionAt(parts[1].from)
+	for i := 1; i < len(parts); {
 		t := parts[i]
 		for m.regions[at].To <= t.from || m.regions[at].Class == latex.Prose && m.regions[at].To < t.to {
 			at++
@@ -101,11 +133,12 @@ func (m *manuscript) joinRegions(v *vocabulary, parts []token) []token {
 				step := [2]rune{id, parts[next].id}
 				if v.longer[step] == 0 {
 					v.longer[step] = v.fresh()
+					v.entries[id].extends = true
 				}
 				id, end = v.longer[step], next+1
 			}
 		}
-		v.regions[id] = region.Class
+		v.entries[id].class = region.Class
 		t = join(parts[i:end], id)
 		t.region = region
 		tokens = append(tokens, t)
@@ -116,18 +149,13 @@ func (m *manuscript) joinRegions(v *vocabulary, parts []token) []token {
 
 // findRegions joins the runs of a revision's tokens that repeat an old region.
 func (c *comparison) findRegions(v *vocabulary, parts []token) []token {
-	tokens := make([]token, 0, len(parts))
+	tokens := parts[:1]
 	effort := searchEffort * len(parts)
-	comments := 0
-	for _, t := range c.old {
-		if t.region != nil && t.region.Class == latex.Remark {
-			comments++
-		}
-	}
-	for i := 0; i < len(parts); {
+	hadComments := slices.ContainsFunc(v.entries, func(e vocabularyEntry) bool { return e.class == latex.Remark })
+	for i := 1; i < len(parts); {
 		id, end := rune(0), i
 		for run, next := parts[i].id, i+1; run != 0; next++ {
-			if class, ok := v.regions[run]; ok && parts[next-1].kind != paragraphBreak &&
+			if class := v.entries[run].class; class != "" && parts[next-1].kind != paragraphBreak &&
 				(class != latex.Remark || c.revised[parts[i].from] != '%' || c.endsLine(parts, next)) {
 				id, end = run, next
 			}
@@ -135,11 +163,11 @@ func (c *comparison) findRegions(v *vocabulary, parts []token) []token {
 				break
 			}
 			if parts[next].kind != paragraphBreak {
-				run = v.longer[[2]rune{run, parts[next].id}]
+				run = v.next(run, parts[next].id)
 			}
 		}
 		if id == 0 {
-			if end = c.newRegionEnd(parts, i, comments > 0); end > i+1 {
+			if end = c.newRegionEnd(parts, i, hadComments); end > i+1 {
 				id = v.fresh()
 			}
 		}
@@ -166,7 +194,7 @@ func (c *comparison) newRegionEnd(parts []token, first int, hadComments bool) in
 	end := first + 1
 	switch {
 	case c.options.Markdown || parts[first].kind != markup:
-	case source == "%" && hadComments && (first == 0 || !isDigit(lastRune(c.revised[:parts[first].from]))):
+	case source == "%" && hadComments && !isDigit(lastRune(c.revised[:parts[first].from])):
 		for !c.endsLine(parts, end) {
 			end++
 		}

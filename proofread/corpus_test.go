@@ -175,5 +175,7 @@ func labelsAndCitations(t *testing.T, doc document.Document) (found []string) {
 		// Each build is a first pass, like the one that it is compared with.
 		_ = os.Remove(name)
 	}
+	// Floats are written when they are placed, which depends on the page breaks.
+	slices.Sort(found)
 	return found
 }

@@ -1,10 +1,9 @@
 package proofread
 
 import (
+	"math"
 	"slices"
 	"sort"
-	"strconv"
-	"strings"
 )
 
 // maxCandidates bounds the places, on each side, to which one word or sentence
@@ -16,7 +15,7 @@ type change struct {
 	hunk
 	// lost and gained are the words, in lower case, and the protected tokens
 	// that it takes away and brings in. One that it only shifts is in neither.
-	lost, gained []string
+	lost, gained []rune
 	// likeness is set if it does no more than correct one word.
 	likeness resemblance
 	// sentences and paragraphs are the first and the last that it touches.
@@ -39,36 +38,35 @@ func (c *comparison) describe(h hunk) change {
 	ch.newSentences = [2]int32{first.sentence, last.sentence}
 	before, after := contents(c.text, c.old[h.a0:h.a1]), contents(c.revised, c.new[h.b0:h.b1])
 	if len(before) == 1 && len(after) == 1 && c.isAllProse(h) {
-		ch.likeness = likeness(before[0], after[0])
+		ch.likeness = likeness(c.spelling(before[0]), c.spelling(after[0]))
 	}
 	ch.lost, ch.gained = without(before, after), without(after, before)
 	return ch
 }
 
-// contents returns the words of tokens, and a name for each protected piece
-// that could be moved. It is sorted.
-func contents(text string, tokens []token) []string {
-	var items []string
-	for _, t := range tokens {
-		switch source := text[t.from:t.to]; {
-		case t.kind == word:
-			items = append(items, strings.ToLower(source))
-		case t.kind == markup && len(source) > 2 && !strings.HasSuffix(source, "{"):
-			items = append(items, `\`+strconv.Itoa(int(t.id)))
+// contents returns, sorted, the senses of the words among tokens and the ids of
+// the protected pieces that could be moved.
+func contents(text string, tokens []token) []rune {
+	items := make([]rune, 0, len(tokens))
+	for i := range tokens {
+		if t := &tokens[i]; t.kind == markup && t.to-t.from > 2 && text[t.to-1] != '{' {
+			items = append(items, t.id)
 		}
-		for _, part := range t.parts {
-			if part.kind == word {
-				items = append(items, strings.ToLower(text[part.from:part.to]))
-			}
+	}
+	for t := range flat(tokens) {
+		if t.kind == word {
+			items = append(items, t.sense)
 		}
 	}
 	slices.Sort(items)
 	return items
 }
 
+func (c *comparison) spelling(id rune) string { return c.vocabulary.entries[id].spelling }
+
 // without returns what is in the sorted list a more often than in b.
-func without(a, b []string) []string {
-	var rest []string
+func without(a, b []rune) []rune {
+	var rest []rune
 	for _, item := range a {
 		for len(b) > 0 && b[0] < item {
 			b = b[1:]
@@ -97,7 +95,7 @@ func around(list []int, at int) []int {
 // linkMovedWords links a change that loses words to one that gains them. The
 // farther apart they are, the more they must share.
 func (c *comparison) linkMovedWords(changes []change, g *groups) {
-	losers, gained := map[string][]int{}, map[string]bool{}
+	losers, gained := map[rune][]int{}, map[rune]bool{}
 	for i, ch := range changes {
 		for _, item := range slices.Compact(slices.Clone(ch.lost)) {
 			losers[item] = append(losers[item], i)
@@ -111,7 +109,7 @@ func (c *comparison) linkMovedWords(changes []change, g *groups) {
 		if to.likeness != unlike && (len(to.lost) == 0 || !gained[to.lost[0]]) {
 			continue
 		}
-		shared := map[int][]string{}
+		shared := map[int][]rune{}
 		for _, item := range slices.Compact(slices.Clone(to.gained)) {
 			for _, i := range around(losers[item], j) {
 				shared[i] = append(shared[i], item)
@@ -125,10 +123,13 @@ func (c *comparison) linkMovedWords(changes []change, g *groups) {
 	}
 }
 
-func isWeighty(item string) bool { return len(item) > 1 && !isA("function", item) }
+// isWeighty is true of what is seldom in two places by chance.
+func (c *comparison) isWeighty(id rune) bool {
+	return len(c.spelling(id)) != 1 && !isA("function", c.spelling(id))
+}
 
-func (c *comparison) isMove(from, to change, shared []string) bool {
-	weighty := slices.ContainsFunc(shared, isWeighty)
+func (c *comparison) isMove(from, to change, shared []rune) bool {
+	weighty := slices.ContainsFunc(shared, c.isWeighty)
 	corrections := from.likeness != unlike && to.likeness != unlike
 	switch {
 	case weighty && meet(from.paragraphs, to.paragraphs):
@@ -138,7 +139,8 @@ func (c *comparison) isMove(from, to change, shared []string) bool {
 			return false
 		}
 		// An article dropped here and added there is no move worth holding.
-		slight := len(shared) == 1 && (len(shared[0]) == 1 || shared[0] == "an" || shared[0] == "the")
+		w := c.spelling(shared[0])
+		slight := len(shared) == 1 && (len(w) == 1 || w == "an" || w == "the")
 		first, last := min(from.a0, to.a0), max(from.a1, to.a1)
 		return !slight || last-first <= maxBridgedTokens && !slices.ContainsFunc(c.old[first:last], notProse)
 	case len(shared) == 1:
@@ -149,7 +151,7 @@ func (c *comparison) isMove(from, to change, shared []string) bool {
 
 // sentence is one that some change touches.
 type sentence struct {
-	words   []string
+	words   []rune
 	changes []int
 }
 
@@ -172,13 +174,13 @@ func touchedSentences(text string, tokens []token, changes []change, touched fun
 }
 
 // overlap is the share of two sorted lists that they have in common.
-func overlap(a, b []string) float64 {
+func overlap(a, b []rune) float64 {
 	common := 0
 	for i, j := 0, 0; i < len(a) && j < len(b); {
-		switch order := strings.Compare(a[i], b[j]); {
-		case order < 0:
+		switch {
+		case a[i] < b[j]:
 			i++
-		case order > 0:
+		case a[i] > b[j]:
 			j++
 		default:
 			common, i, j = common+1, i+1, j+1
@@ -192,23 +194,24 @@ func overlap(a, b []string) float64 {
 // change places, alignment sees only a few words replaced.
 func (c *comparison) linkMovedSentences(changes []change, g *groups) {
 	const alike, longest = 0.6, 400 // a share of the words; the words of a sentence worth tracing
-	if len(changes) < 2 {
+	exchanges := exchanging(changes)
+	if !slices.Contains(exchanges, true) {
 		return
 	}
 	old := touchedSentences(c.text, c.old, changes, func(ch change) [2]int32 { return ch.sentences })
 	revised := touchedSentences(c.revised, c.new, changes, func(ch change) [2]int32 { return ch.newSentences })
-	holders := map[string][]int{}
+	holders := map[rune][]int{}
 	for n, s := range revised {
 		if len(s.words) > longest {
 			continue
 		}
 		// The sentence as a whole finds it even if each of its words is common.
-		for _, item := range append(slices.Compact(slices.Clone(s.words)), strings.Join(s.words, " ")) {
+		for _, item := range append(slices.Compact(slices.Clone(s.words)), fingerprint(s.words)) {
 			holders[item] = append(holders[item], n)
 		}
 	}
 	for n, s := range old {
-		if len(s.words) == 0 || len(s.words) > longest {
+		if len(s.words) == 0 || len(s.words) > longest || !slices.ContainsFunc(s.changes, func(i int) bool { return exchanges[i] }) {
 			continue
 		}
 		own, best := c.counterpart(changes, s, int32(n)), -1
@@ -216,14 +219,7 @@ func (c *comparison) linkMovedSentences(changes []change, g *groups) {
 		if own >= 0 && len(revised[own].words) <= 2*longest {
 			score = max(score, overlap(s.words, revised[own].words))
 		}
-		clues := append(slices.Clone(s.words), strings.Join(s.words, " "))
-		for _, i := range s.changes {
-			if len(changes[i].lost) > 0 && len(s.words) > maxCandidates {
-				clues = rarest(clues, holders)
-				break
-			}
-		}
-		for _, clue := range clues {
+		for _, clue := range rarest(append(slices.Compact(slices.Clone(s.words)), fingerprint(s.words)), holders) {
 			for _, other := range around(holders[clue], n) {
 				if o := overlap(s.words, revised[other].words); o > score {
 					best, score = other, o
@@ -238,10 +234,40 @@ func (c *comparison) linkMovedSentences(changes []change, g *groups) {
 	}
 }
 
+// exchanging marks the changes that lose what another gains, or the reverse.
+// Without such a pair nothing has moved.
+func exchanging(changes []change) []bool {
+	lost, gained := map[rune]bool{}, map[rune]bool{}
+	for _, ch := range changes {
+		for _, item := range ch.lost {
+			lost[item] = true
+		}
+		for _, item := range ch.gained {
+			gained[item] = true
+		}
+	}
+	marks := make([]bool, len(changes))
+	for i, ch := range changes {
+		marks[i] = slices.ContainsFunc(ch.lost, func(item rune) bool { return gained[item] }) ||
+			slices.ContainsFunc(ch.gained, func(item rune) bool { return lost[item] })
+	}
+	return marks
+}
+
+// fingerprint stands for a list of ids. It is negative, and so is no id itself.
+func fingerprint(items []rune) rune {
+	const multiplier = 16777619 // FNV's prime
+	var hash rune
+	for _, item := range items {
+		hash = (hash ^ item) * multiplier
+	}
+	return hash | math.MinInt32
+}
+
 // rarest returns the few clues that the fewest sentences hold.
-func rarest(clues []string, holders map[string][]int) []string {
+func rarest(clues []rune, holders map[rune][]int) []rune {
 	const few = 3
-	var best [few]string
+	var best [few]rune
 	var counts [few]int
 	for _, clue := range clues {
 		count := len(holders[clue])
@@ -252,7 +278,7 @@ func rarest(clues []string, holders map[string][]int) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(best[:], func(clue string) bool { return clue == "" })
+	return slices.DeleteFunc(best[:], func(clue rune) bool { return clue == 0 })
 }
 
 // counterpart returns the revised sentence that keeps most of an old one, or -1.

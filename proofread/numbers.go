@@ -15,7 +15,7 @@ func (m *manuscript) changesNumber(e Edit) bool {
 		return true
 	}
 	old, revised := lettersOnly(e.Delete), lettersOnly(e.Insert)
-	if len(old) == 1 && len(revised) == 1 && !isNumberWord(old[0]) && !isA("unit", old[0]) && likeness(old[0], revised[0]) == respelt {
+	if len(old) == 1 && len(revised) == 1 && !isNumberWord(old[0]) && !isA("unit", old[0]) && likeness(old[0], revised[0]) != unlike {
 		return false
 	}
 	counted := isDigit(lastRune(strings.TrimRight(before, " \t\r\n~\\,$"))) || strings.ContainsFunc(e.Delete, isDigit)

@@ -56,7 +56,7 @@ func (c *comparison) respaced(a, b int) bool {
 }
 
 func (c *comparison) onlyCutDifferently(h hunk) bool {
-	return h.size() > 2 && slices.EqualFunc(flat(c.old[h.a0:h.a1]), flat(c.new[h.b0:h.b1]), func(x, y token) bool { return x.id == y.id })
+	return h.size() > 2 && slices.Equal(flatIDs(c.old[h.a0:h.a1]), flatIDs(c.new[h.b0:h.b1]))
 }
 
 func notProse(t token) bool { return !t.isProse() }
@@ -73,13 +73,13 @@ func (c *comparison) detachProse(h hunk) []hunk {
 	if a0 == a1 || b0 == b1 {
 		return []hunk{h}
 	}
-	old, revised := flat(c.old[a0:a1]), flat(c.new[b0:b1])
+	old, revised := flatIDs(c.old[a0:a1]), flatIDs(c.new[b0:b1])
 	var pieces, after []hunk
-	if old[0].id == revised[0].id && a0 > h.a0 && b0 > h.b0 && isSetApart(c.old, a0) && isSetApart(c.new, b0) {
+	if old[0] == revised[0] && a0 > h.a0 && b0 > h.b0 && isSetApart(c.old, a0) && isSetApart(c.new, b0) {
 		pieces = append(pieces, hunk{a0: h.a0, a1: a0, b0: h.b0, b1: b0})
 		h.a0, h.b0, h.tightLeft = a0, b0, true
 	}
-	if old[len(old)-1].id == revised[len(revised)-1].id && a1 < h.a1 && b1 < h.b1 && isSetApart(c.old, a1) && isSetApart(c.new, b1) {
+	if old[len(old)-1] == revised[len(revised)-1] && a1 < h.a1 && b1 < h.b1 && isSetApart(c.old, a1) && isSetApart(c.new, b1) {
 		after = append(after, hunk{a0: a1, a1: h.a1, b0: b1, b1: h.b1})
 		h.a1, h.b1, h.tightRight = a1, b1, true
 	}

@@ -37,7 +37,7 @@ func (c *comparison) linkRewrites(changes []change, g *groups) {
 			}
 		}
 		if i > 0 && weights[i-1] > 0 && weights[i-1]+weights[i] > 2 && ch.a0 == changes[i-1].a1+1 &&
-			sameSentence(ch, changes[i-1]) && c.old[ch.a0-1].isProse() && !isWeighty(c.oldText(ch.a0-1)) {
+			sameSentence(ch, changes[i-1]) && c.old[ch.a0-1].isProse() && !c.isWeighty(c.old[ch.a0-1].sense) {
 			g.link(i-1, i, true)
 		}
 	}
@@ -109,7 +109,7 @@ func (c *comparison) linkDelimiters(changes []change, g *groups) {
 	for i, ch := range changes {
 		var balance [delimiterKinds]int
 		count := func(text string, tokens []token, direction int) {
-			for _, t := range flat(tokens) {
+			for t := range flat(tokens) {
 				if t.kind != word && text[t.from] != '%' {
 					kind, sign := c.delimiter(text[t.from:t.to])
 					balance[kind] += direction * sign

@@ -58,8 +58,9 @@ func checkSize(bytes int) error {
 // begin and end with an edge, so that every hunk has two neighbours.
 type comparison struct {
 	*manuscript
-	revised  string
-	old, new []token
+	revised    string
+	old, new   []token
+	vocabulary *vocabulary
 }
 
 // hunk replaces old[a0:a1] with new[b0:b1]. With neither, it changes the space

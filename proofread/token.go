@@ -1,6 +1,7 @@
 package proofread
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,7 +30,9 @@ type token struct {
 	// region is set for protected source. Only the old text has regions.
 	region *latex.Region
 	// id is the same for tokens that are the same, space aside.
-	id                  rune
+	id rune
+	// sense is the id of a word in lower case.
+	sense               rune
 	sentence, paragraph int32
 	kind                tokenKind
 	spaced              bool
@@ -40,16 +43,29 @@ func (t token) isStructure() bool { return t.kind == markup && t.region != nil &
 
 func (t token) isProse() bool { return t.region == nil && t.kind <= punctuation }
 
-// flat returns the words and signs of tokens.
-func flat(tokens []token) []token {
-	all := make([]token, 0, len(tokens))
-	for _, t := range tokens {
-		if t.parts == nil {
-			all = append(all, t)
+// flat walks the words and signs of tokens.
+func flat(tokens []token) iter.Seq[*token] {
+	return func(yield func(*token) bool) {
+		for i := range tokens {
+			parts := tokens[i].parts
+			if parts == nil {
+				parts = tokens[i : i+1]
+			}
+			for j := range parts {
+				if !yield(&parts[j]) {
+					return
+				}
+			}
 		}
-		all = append(all, t.parts...)
 	}
-	return all
+}
+
+func flatIDs(tokens []token) []rune {
+	list := make([]rune, 0, len(tokens))
+	for t := range flat(tokens) {
+		list = append(list, t.id)
+	}
+	return list
 }
 
 func isWordRune(r rune) bool {
@@ -78,9 +94,10 @@ func lastRune(text string) rune {
 }
 
 // lex cuts a span of text into words and signs. It needs no context, so a
-// revision that has lost a $ or gained a % is cut like the original.
+// revision that has lost a $ or gained a % is cut like the original. The
+// first token is left free for an edge.
 func (m *manuscript) lex(text string, span latex.Span) []token {
-	tokens := make([]token, 0, (span.To-span.From)/4+4)
+	tokens := make([]token, 1, (span.To-span.From)*3/10+8)
 	text = text[:span.To]
 	for at := span.From; at < len(text); {
 		from := at
@@ -90,7 +107,7 @@ func (m *manuscript) lex(text string, span latex.Span) []token {
 		if at == len(text) {
 			break
 		}
-		spaced := at > from && len(tokens) > 0
+		spaced := at > from && len(tokens) > 1
 		if spaced && at > from+1 && hasBlankLine(text[from:at]) {
 			tokens = append(tokens, token{from: from, to: at, kind: paragraphBreak})
 			spaced = false
@@ -156,7 +173,7 @@ func wordLength(text string) int {
 func markSentences(text string, tokens []token) {
 	var sentence, paragraph int32
 	for i := 1; i < len(tokens); i++ {
-		previous, t := tokens[i-1], &tokens[i]
+		previous, t := &tokens[i-1], &tokens[i]
 		source := text[t.from:t.to]
 		switch {
 		case previous.kind == paragraphBreak:
