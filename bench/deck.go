@@ -1,3 +1,171 @@
 package main
 
-func benchDeck(*bench) {}
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const marpVersion = "4.5.1"
+
+// deckSlides are repeated to make a deck of any length. Each has room for a number.
+var deckSlides = [...]string{
+	"# Findings %d\n\n* The first point, at some length\n* A second, with `code` and **weight**\n* A third\n",
+	"## Table %d\n\n| Port | High | Range |\n|---|---|--:|\n| North | 06:10 | 4.2 m |\n| South | 07:45 | 1.9 m |\n",
+	"## Code %d\n\n```python\ndef height(t, parts):\n    return sum(a * cos(w * t - g) for a, w, g in parts)\n```\n",
+	"![bg right:40%%](wide.svg)\n\n## Picture %d\n\n> The sea is high again today.\n",
+	"## Steps %d\n\n1. Measure the level\n2. Fit the constituents\n3. Predict the next year\n",
+}
+
+func markdownDeck(slides, turn int) string {
+	var parts []string
+	for i := range slides {
+		parts = append(parts, fmt.Sprintf(deckSlides[i%len(deckSlides)], turn+i))
+	}
+	return "---\nmarp: true\npaginate: true\n---\n\n" + strings.Join(parts, "\n---\n\n")
+}
+
+func reactDeck(pages, turn int) string {
+	text := "import { Step, Steps, useSlidePageNumber } from '@open-slide/core';\n"
+	var names []string
+	for i := range pages {
+		names = append(names, fmt.Sprint("Page", i))
+		text += fmt.Sprintf(`const Page%d = () => (
+  <div style={{ height: '100%%', padding: 120, fontSize: 44 }}>
+    <h1 style={{ fontSize: 80, fontWeight: 700 }}>Findings %d</h1>
+    <Steps>
+      <Step>The first point, at some length</Step>
+      <Step>A second, with <code>code</code> and <b>weight</b></Step>
+      <Step>A third</Step>
+    </Steps>
+    <footer style={{ position: 'absolute', right: 60, bottom: 40 }}>{useSlidePageNumber().current}</footer>
+  </div>
+);
+`, i, turn+i)
+	}
+	return text + "export default [" + strings.Join(names, ", ") + "];\n"
+}
+
+// marp gives a function that runs marp-cli, on the browser that Galley uses and off the network.
+func (b *bench) marp() func(dir string, args ...string) {
+	program, err := exec.LookPath("marp")
+	if err != nil {
+		cache, err := os.UserCacheDir()
+		b.check(err)
+		home := filepath.Join(cache, "galley-bench", "marp-"+marpVersion)
+		program = filepath.Join(home, "node_modules/.bin/marp")
+		if _, err := os.Stat(program); err != nil {
+			b.run(b.dir, "npm", "install", "--prefix", home, "--ignore-scripts", "--no-audit", "--no-fund", "@marp-team/marp-cli@"+marpVersion)
+		}
+	}
+	browser, err := exec.LookPath("chromium-headless-shell")
+	b.check(err)
+	flags := `--host-resolver-rules="MAP * ~NOTFOUND" --disable-background-networking --disable-component-update --disable-sync`
+	if os.Geteuid() == 0 {
+		flags += " --no-sandbox"
+	}
+	wrapper := filepath.Join(b.dir, "offline-chromium")
+	b.check(os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nexec %q %s \"$@\"\n", browser, flags), 0o777))
+	return func(dir string, args ...string) {
+		b.run(dir, program, append(args, "--no-stdin", "--allow-local-files", "--image-scale", "1.5", "--browser", "chrome", "--browser-path", wrapper)...)
+	}
+}
+
+func benchDeck(b *bench) {
+	marp := b.marp()
+	dir := b.project("testdata/deck/marp/talk")
+	edit := func(slides int) func(int) {
+		return func(turn int) { b.write(dir, "talk.md", markdownDeck(slides, turn)) }
+	}
+	stopAndEdit := func(turn int) {
+		b.galley(dir, "stop")
+		edit(30)(turn)
+	}
+	marpOne := func(int) { marp(dir, "talk.md", "--image", "jpeg", "-o", "marp.jpg") }
+	one := func(int) { b.galley(dir, "deck", "preview", "talk.md", "--page", "1", "-o", "galley.jpg") }
+	all := func(format string) func(int) {
+		return func(int) { b.galley(dir, "deck", "export", "talk.md", "-o", "galley/", "--format", format) }
+	}
+
+	b.compare("one slide of 30, from nothing running", 3, side{"marp-cli", edit(30), marpOne}, side{"galley CLI", stopAndEdit, one})
+	for _, format := range []string{"jpeg", "png"} {
+		b.compare("30 slides as "+format, 2,
+			side{"marp-cli", edit(30), func(int) { marp(dir, "talk.md", "--images", format, "-o", "marp/page."+format) }},
+			side{"galley CLI, from nothing running", stopAndEdit, all(format)},
+			side{"galley CLI, warm", edit(30), all(format)})
+	}
+
+	tools, web := b.mcp(dir), b.serve(dir)
+	first := func(deck string) any { return map[string]any{"deck": deck, "page": 1} }
+	byTool := func(int) { tools.call("preview_presentation_page", first("talk.md")) }
+	for _, slides := range []int{30, 300} {
+		b.compare(fmt.Sprintf("one slide of %d after an edit", slides), 3,
+			side{"marp-cli", edit(slides), marpOne}, side{"galley CLI", edit(slides), one}, side{"galley MCP", edit(slides), byTool},
+			side{"galley HTTP", edit(slides), func(int) { web.post("deck/preview", first("talk.md")) }})
+	}
+
+	editReact := func(turn int) { b.write(dir, "slides/talk/index.tsx", reactDeck(30, turn)) }
+	// Galley readies the next page after it has answered. That is not to slow the other side.
+	settled := func(prepare func(int)) func(int) {
+		return func(turn int) {
+			time.Sleep(150 * time.Millisecond)
+			prepare(turn)
+		}
+	}
+	oneReact := func(int) { b.galley(dir, "deck", "preview", "talk", "--page", "1", "-o", "galley.jpg") }
+	b.compare("Open Slide after an edit, CLI", 9, side{"Markdown", settled(edit(30)), one}, side{"Open Slide", settled(editReact), oneReact})
+	b.compare("Open Slide after an edit, MCP", 9, side{"Markdown", settled(edit(30)), byTool},
+		side{"Open Slide", settled(editReact), func(int) { tools.call("preview_presentation_page", first("talk")) }})
+
+	// The peak of each stretch, since tabs are replaced as they age.
+	const captures, stretch = 1000, 250
+	var firstPeak, peak float64
+	for i := 1; i <= captures; i++ {
+		name := "talk.md"
+		if edit(30)(i); i%5 == 0 {
+			name = "talk"
+			editReact(i)
+		}
+		tools.call("preview_presentation_page", map[string]any{"deck": name, "page": 1 + i%29})
+		if i%25 == 0 {
+			peak = max(peak, b.deckMemory(dir))
+		}
+		if i%stretch == 0 {
+			if firstPeak == 0 {
+				firstPeak = peak
+			}
+			b.row("memory, resident and browser", fmt.Sprintf("captures %d to %d", i-stretch+1, i), fmt.Sprintf("%.0f MB", peak), fmt.Sprintf("%.2fx", peak/firstPeak))
+			peak = 0
+		}
+	}
+}
+
+// deckMemory gives the proportional set size of the resident process and the browser's group, in MB.
+func (b *bench) deckMemory(dir string) (megabytes float64) {
+	var status struct {
+		PID      int
+		Services struct{ Browser struct{ PID int } }
+	}
+	b.check(json.Unmarshal(b.galley(dir, "status", "--json"), &status))
+	processes, err := filepath.Glob("/proc/[0-9]*")
+	b.check(err)
+	for _, process := range processes {
+		stat, _ := os.ReadFile(process + "/stat") // it may have ended
+		const group = 2                           // counted from the field after the name
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if filepath.Base(process) != strconv.Itoa(status.PID) && (len(fields) <= group || fields[group] != strconv.Itoa(status.Services.Browser.PID)) {
+			continue
+		}
+		sums, _ := os.ReadFile(process + "/smaps_rollup")
+		_, rest, _ := strings.Cut(string(sums), "\nPss:")
+		var kilobytes float64
+		_, _ = fmt.Sscan(rest, &kilobytes)
+		megabytes += kilobytes / 1000
+	}
+	return megabytes
+}

@@ -116,9 +116,10 @@ func deckWantsPNG(format string) (bool, error) {
 
 // DeckPreview captures one page.
 var DeckPreview = &Op[DeckPreviewInput, DeckPreviewResult]{
-	Name:    "deck/preview",
-	Summary: "Capture one page of a deck at 1920x1080",
-	Tool:    "preview_presentation_page",
+	Name:     "deck/preview",
+	Portable: true,
+	Summary:  "Capture one page of a deck at 1920x1080",
+	Tool:     "preview_presentation_page",
 	Description: "See one page of a slide deck as the audience will, from what is on disk now: a 1920x1080 picture, " +
 		"the page and step counts, and findings (overflow, missing assets, small or faint text, script errors) with their source lines. " +
 		"Works on Marp Markdown, Open Slide (React) and Beamer. Call it after each edit to a slide; " +
@@ -165,9 +166,10 @@ type DeckCheckResult struct {
 
 // DeckCheck looks at every page.
 var DeckCheck = &Op[DeckCheckInput, DeckCheckResult]{
-	Name:    "deck/check",
-	Summary: "Say what is wrong with every page of a deck",
-	Tool:    "check_presentation",
+	Name:     "deck/check",
+	Portable: true,
+	Summary:  "Say what is wrong with every page of a deck",
+	Tool:     "check_presentation",
 	Description: "Lay out every page of a slide deck (Marp Markdown, Open Slide or Beamer) and list what is wrong, each with its page and source line: " +
 		"content that overflows or is clipped, missing or remote assets, a missing theme, text too small, low contrast, script errors. " +
 		"It returns no pictures; look at a page that it names with preview_presentation_page. Call it before calling a deck finished.",
@@ -203,8 +205,9 @@ type DeckSheetResult struct {
 
 // DeckSheet draws every page on one picture.
 var DeckSheet = &Op[DeckSheetInput, DeckSheetResult]{
-	Name:    "deck/sheet",
-	Summary: "Draw a deck's pages on one numbered contact sheet",
+	Name:     "deck/sheet",
+	Portable: true,
+	Summary:  "Draw a deck's pages on one numbered contact sheet",
 	Run: func(ctx context.Context, c *Call, in DeckSheetInput) (out DeckSheetResult, err error) {
 		png, err := deckWantsPNG(in.Format)
 		if err != nil {
@@ -238,8 +241,9 @@ type DeckExportResult struct {
 
 // DeckExport exports a deck.
 var DeckExport = &Op[DeckExportInput, DeckExportResult]{
-	Name:    "deck/export",
-	Summary: "Export a deck as a PDF, as one HTML file to present from, or as pictures",
+	Name:     "deck/export",
+	Portable: true,
+	Summary:  "Export a deck as a PDF, as one HTML file to present from, or as pictures",
 	Run: func(ctx context.Context, c *Call, in DeckExportInput) (out DeckExportResult, err error) {
 		studio, request, err := c.deckRequest(in.Deck, queue.Build)
 		if err != nil {

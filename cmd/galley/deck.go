@@ -29,6 +29,7 @@ deck's id, folder or index.tsx. Leave it out if the project has only one.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(deckPreviewCommand(a), deckCheckCommand(a), deckSheetCommand(a), deckExportCommand(a), deckOutlineCommand(a))
+	a.natsFlag(cmd)
 	return []*cobra.Command{cmd}
 }
 

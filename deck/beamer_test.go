@@ -1,0 +1,57 @@
+package deck
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"testing"
+)
+
+func TestBeamerFramesOverlaysAndNotes(t *testing.T) {
+	w := newWorkspace(t, "beamer")
+	outline, err := studio.Outline(t.Context(), w.request(""))
+	w.must(err)
+	const want = "[{Tides talk.tex 7 0 } {Why the sea moves talk.tex 9 2 Mention the springs.} {Code talk.tex 18 0 } {Too much talk.tex 25 0 } {Too faint talk.tex 31 0 }]"
+	if got := fmt.Sprint(outline.Pages); got != want {
+		t.Errorf("the outline is %s", got)
+	}
+	whole, first := w.preview("talk.tex", 2), w.shoot("talk.tex", Shot{Page: 2, Step: new(0)})
+	if whole.Step != 2 || first.StepCount != 2 || bytes.Equal(whole.Image.Data, first.Image.Data) {
+		t.Errorf("the steps are %d and %d of %d, or look the same", whole.Step, first.Step, first.StepCount)
+	}
+	if size := w.decode(whole.Image.Data).Bounds().Size(); size != image.Pt(1920, 1080) {
+		t.Errorf("the picture is %v", size)
+	}
+	// Beside its notes, the slide would have bars above and below.
+	w.expectColour(whole.Image.Data, 1919, 0, 0xffffff)
+	w.check("talk.tex", "4 overflow talk.tex:25", "5 text_too_small talk.tex:31", "5 low_contrast talk.tex:31")
+	w.expectPDF("talk.tex", 2, "The Earth turns.", "Tides", "Why the sea moves", "Code", "Too much", "Too faint")
+	w.expectPlayer("talk.tex", 2, 1)
+}
+
+func TestLaTeXThatIsNoGoodDeckSaysWhy(t *testing.T) {
+	w := newWorkspace(t, "", "paper.tex", `\documentclass{article}\begin{document}x\end{document}`,
+		"talk.tex", "\\documentclass{beamer}\n\\begin{document}\n\\oops\n\\frame{x}\\end{document}")
+	if e := w.failure("paper.tex", 1); e.Code != CodeDeckNotFound {
+		t.Errorf("an article gives %+v", e)
+	}
+	if e := w.failure("talk.tex", 1); e.Code != CodeBuildFailed || e.Diagnostics[0].Line != 3 {
+		t.Errorf("an error gives %+v", e)
+	}
+}
+
+func TestFramesCoverEveryPageOnce(t *testing.T) {
+	for want, entries := range map[string][][2]int{
+		"[{1 1 0} {2 4 0} {5 5 0}]":         {{1, 1}, {2, 4}, {5, 4}, {5, 5}},
+		"[{1 2 0} {3 3 0} {4 4 0} {5 5 0}]": {{1, 2}, {4, 4}},
+		"[{1 2 0} {3 5 0}]":                 {{1, 2}, {1, 3}},
+	} {
+		navigation := ""
+		for _, entry := range entries {
+			navigation += fmt.Sprintf("\\headcommand {\\beamer@framepages {%d}{%d}}\n", entry[0], entry[1])
+		}
+		if got := fmt.Sprint(framesOf(navigation, 5)); got != want {
+			t.Errorf("%v gives %s, not %s", entries, got, want)
+		}
+	}
+}
