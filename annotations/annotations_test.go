@@ -18,7 +18,7 @@ const (
 )
 
 type fixture struct {
-	*testing.T
+	testing.TB
 	p *project.Project
 }
 

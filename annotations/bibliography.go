@@ -48,10 +48,10 @@ func (f *files) bibliography(in *file) []reference {
 			references = append(references, reference{key, string([]rune(title)[:min(len([]rune(title)), maxTitleRunes)])})
 		}
 	}
-	doc, paths := in.document()
+	doc := f.wholeOf(in)
 	dirs := slices.Concat([]string{filepath.Dir(doc.Root)}, doc.BibInputs)
 	var items []*file
-	for _, path := range paths {
+	for _, path := range doc.paths {
 		source, err := f.get(path)
 		if err != nil {
 			continue

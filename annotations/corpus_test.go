@@ -69,7 +69,7 @@ func (f fixture) longestDocument() (longest document.Document) {
 
 // prosePassages picks runs of 1 to 40 words. Each begins and ends with a plain
 // word outside all braces, and may have any markup in between.
-func (f fixture) prosePassages(doc document.Document, random *rand.Rand) []printed.Passage {
+func (f fixture) prosePassages(doc document.Document, random *rand.Rand, count int) []printed.Passage {
 	files := newFiles(f.p)
 	var scans []*latex.File
 	paths := files.sources(doc)
@@ -108,7 +108,7 @@ func (f fixture) prosePassages(doc document.Document, random *rand.Rand) []print
 		cut()
 	}
 	random.Shuffle(len(all), func(a, b int) { all[a], all[b] = all[b], all[a] })
-	return all[:min(len(all), highlightsPerPaper)]
+	return all[:min(len(all), count)]
 }
 
 // linkedBuild gives the paper's PDF with link number i around passage i.
@@ -142,7 +142,7 @@ func (f fixture) linkedBuild(compiler *compile.Compiler, doc document.Document, 
 func (f fixture) tryHighlights(compiler *compile.Compiler, pool *pdf.Pool) {
 	seed, _ := strconv.ParseUint(os.Getenv("GALLEY_SEED"), 10, 32)
 	doc := f.longestDocument()
-	passages := f.prosePassages(doc, rand.New(rand.NewPCG(seed, 3)))
+	passages := f.prosePassages(doc, rand.New(rand.NewPCG(seed, 3)), highlightsPerPaper)
 	result := f.linkedBuild(compiler, doc, passages)
 	places, err := synctex.Parse(result.SyncTeX)
 	f.must(err)
@@ -200,5 +200,37 @@ func (f fixture) tryHighlights(compiler *compile.Compiler, pool *pdf.Pool) {
 	f.Logf("%d highlights: %d right (%d to the byte), %d elsewhere, %d unplaced; %d pins lead back", len(used), right, exact, elsewhere, len(imported.Unplaced), pinned)
 	if 100*right < 95*len(used) {
 		f.Error("95% must be right")
+	}
+}
+
+// BenchmarkListInTheCorpus lists 1,000 annotations of the corpus's longest book
+// after every chapter was edited, and one passage in six deleted.
+func BenchmarkListInTheCorpus(b *testing.B) {
+	p, err := project.Open(b.TempDir(), project.Caller{})
+	if err != nil || os.CopyFS(p.Root, os.DirFS(filepath.Join(os.Getenv("GALLEY_CORPUS"), "papers", "hott-book"))) != nil {
+		b.Fatal("cannot copy the book")
+	}
+	f, random := fixture{b, p}, rand.New(rand.NewPCG(1, 4))
+	passages := f.prosePassages(f.longestDocument(), random, 1000)
+	files, edits := newFiles(p), map[string][]history.Edit{}
+	f.must(editStore(p, func(s *store) error {
+		for i, passage := range passages {
+			at, err := files.pinPassage(passage)
+			f.must(err)
+			_, err = s.add(event{Text: "Say this more plainly.", Place: at})
+			f.must(err)
+			insert := []string{"", "New words. " + at.Quote, strings.Replace(at.Quote, " ", " quite ", 1), strings.ReplaceAll(at.Quote, " ", "\n"), at.Quote, at.Quote}[i%6]
+			edits[passage.Path] = append(edits[passage.Path], history.Edit{From: passage.From, To: passage.To, Insert: insert})
+		}
+		return nil
+	}))
+	for path, list := range edits {
+		in, _ := files.get(path)
+		change, err := in.source.Apply(list)
+		f.must(err)
+		f.put(path, "% draft\n"+string(change.Data))
+	}
+	for b.Loop() {
+		f.equal(len(f.list().Annotations), len(passages))
 	}
 }

@@ -57,7 +57,12 @@ func Import(ctx context.Context, p *project.Project, doc document.Document, revi
 		return result, err
 	}
 	remarks, files := gather(comments), newFiles(p)
-	im := importer{files: files, sources: files.printed(doc), comments: comments, reviewed: &pages{pdf: reviewed}, build: sync.OnceValue(build)}
+	im := importer{files: files, sources: files.printed(doc), written: map[int][]pdf.Rect{}, reviewed: &pages{pdf: reviewed}, build: sync.OnceValue(build)}
+	for _, c := range comments {
+		if c.Kind == "FreeText" {
+			im.written[c.Page] = append(im.written[c.Page], c.Box)
+		}
+	}
 	// Placing may take a build, so it comes before the lock.
 	places, misses := make([]*place, len(remarks)), make([]Unplaced, len(remarks))
 	for i, r := range remarks {
@@ -199,21 +204,17 @@ func gather(comments []pdf.Comment) []remark {
 }
 
 type importer struct {
-	files    *files
-	sources  *printed.Sources
-	comments []pdf.Comment
+	files   *files
+	sources *printed.Sources
+	// written has each page's text boxes, whose words are not the document's.
+	written  map[int][]pdf.Rect
 	reviewed *pages
 	build    func() *Typeset
 }
 
 // place pins a remark, or says why it cannot. An error ends the import.
 func (im *importer) place(ctx context.Context, r remark) (*place, Unplaced, error) {
-	var written []pdf.Rect
-	for _, c := range im.comments {
-		if c.Page == r.Page && c.Kind == "FreeText" {
-			written = append(written, c.Box)
-		}
-	}
+	written := im.written[r.Page]
 	page, err := im.reviewed.get(ctx, r.Page, written...)
 	if err != nil {
 		return nil, Unplaced{}, err

@@ -41,19 +41,21 @@ type files struct {
 
 	mu   sync.Mutex
 	read map[string]func() (*file, error)
+
+	finding sync.Mutex
+	// wholes are keyed by a file's relative path, and by a root's absolute one.
+	wholes map[string]whole
 }
 
 type file struct {
 	source *history.Source
 	text   func() *anchor.Text
 	scan   func() *latex.File
-	// document lists the files of the document that this one is part of, itself too.
-	document func() (document.Document, []string)
-	breaks   func() []int
+	breaks func() []int
 }
 
 func newFiles(p *project.Project) *files {
-	return &files{project: p, read: map[string]func() (*file, error){}, all: sync.OnceValue(func() (paths []string) {
+	return &files{project: p, read: map[string]func() (*file, error){}, wholes: map[string]whole{}, all: sync.OnceValue(func() (paths []string) {
 		_ = p.Walk("", func(path string) error { // What cannot be listed is not searched.
 			if isText := slices.Contains([]string{".tex", ".ltx", ".md"}, filepath.Ext(path)); isText {
 				paths = append(paths, path)
@@ -109,24 +111,44 @@ func (f *files) wrap(source *history.Source) *file {
 			}
 			return breaks
 		}),
-		document: sync.OnceValues(func() (document.Document, []string) {
-			doc, err := document.Find(f.project, source.Path, "")
-			// Editions of a book share their chapters, and any of them will do.
-			if diag.Is(err, document.CodeAmbiguousRoot) {
-				if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
-					doc, err = document.Find(f.project, roots[0], "")
-				}
-			}
-			if err != nil {
-				return document.Document{Root: f.project.Abs(source.Path)}, []string{source.Path}
-			}
-			paths := f.sources(doc)
-			if !slices.Contains(paths, source.Path) {
-				paths = []string{source.Path}
-			}
-			return doc, paths
-		}),
 	}
+}
+
+// whole is a document and the paths of its files.
+type whole struct {
+	document.Document
+	paths []string
+}
+
+// wholeOf gives the document that a file is part of, or else the file on its own.
+func (f *files) wholeOf(in *file) whole {
+	f.finding.Lock()
+	defer f.finding.Unlock()
+	path := in.source.Path
+	if known, ok := f.wholes[path]; ok {
+		return known
+	}
+	doc, err := document.Find(f.project, path, "")
+	// Editions of a book share their chapters, and any of them will do.
+	if diag.Is(err, document.CodeAmbiguousRoot) {
+		if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
+			doc, err = document.Find(f.project, roots[0], "")
+		}
+	}
+	if err != nil {
+		doc = document.Document{Root: f.project.Abs(path)}
+	}
+	// Listing a document's files reads them all, so it is done once for each root.
+	found, ok := f.wholes[doc.Root]
+	if !ok {
+		found = whole{doc, f.sources(doc)}
+		f.wholes[doc.Root] = found
+	}
+	if !slices.Contains(found.paths, path) {
+		found.paths = []string{path}
+	}
+	f.wholes[path] = found
+	return found
 }
 
 func (f *files) sources(doc document.Document) []string {
@@ -143,8 +165,7 @@ func (f *file) line(offset int) int { return sort.SearchInts(f.breaks(), offset+
 func (f *files) pin(in *file, from, to int) *place {
 	p := &place{Path: in.source.Path, Line: in.line(from), Anchor: in.text().Anchor(from, to), Offset: from, Version: in.source.Version}
 	words := strings.Fields(p.Quote)
-	_, paths := in.document()
-	for _, path := range paths {
+	for _, path := range f.wholeOf(in).paths {
 		other, err := f.get(path)
 		// Most files lack one of the words, which spares indexing them.
 		if err == nil && path != p.Path && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(other.source.Text, word) }) && other.text().Holds(&p.Anchor) {
@@ -187,12 +208,11 @@ func (f *files) locate(p *place) located {
 		}
 		return at
 	}
-	if own.text().Holds(&p.Anchor) {
+	if own.text().Holds(&p.Anchor) || !p.IsDistinct() {
 		return located{status: AnchorMissing}
 	}
 	// Only the document's own files count: a copy of an old draft has the words too.
-	_, paths := own.document()
-	return f.locateElsewhere(p, paths)
+	return f.locateElsewhere(p, f.wholeOf(own).paths)
 }
 
 // locateElsewhere follows a passage into another file, if exactly one has gained it.

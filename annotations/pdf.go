@@ -5,7 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"galley/annotations/printed"
 	"galley/compile/document"
@@ -108,21 +111,48 @@ func isMachinery(path string) bool {
 	return slices.Contains([]string{".sty", ".cls", ".bbl", ".toc", ".lof", ".lot", ".ind", ".gls", ".aux"}, filepath.Ext(path))
 }
 
-// pinPrinted pins the source of a selection. What has no words to go by, such as
-// a picture or a formula, gets the line that SyncTeX names, if byLine allows.
-func (f *files) pinPrinted(sources *printed.Sources, selection printed.Selection, hint printed.Hint, byLine bool) (*place, error) {
+// pinPrinted pins the source of a selection. Where its words do not tell, SyncTeX's
+// line does: for a word that the line has once, for a formula, and for a picture
+// that isDrawn around.
+func (f *files) pinPrinted(sources *printed.Sources, selection printed.Selection, hint printed.Hint, isDrawn bool) (*place, error) {
 	passage, err := sources.Place(selection, hint)
 	if err == nil {
 		return f.pinPassage(passage)
 	}
-	if byLine || !slices.ContainsFunc(words(selection.String()), func(word string) bool { return len([]rune(word)) > 4 }) && !selection.Empty() {
-		if path, line, ok := hint(); ok {
-			if at, err := f.pinTarget(Target{Path: path, Line: line}); err == nil {
-				return at, nil
-			}
+	text := selection.String()
+	if selection.Empty() && !isDrawn {
+		return nil, err
+	}
+	path, line, ok := hint()
+	if !ok {
+		return nil, err
+	}
+	if at, err := f.pinTarget(Target{Path: path, Line: line, Quote: text}); err == nil && len(text) > 2 {
+		return at, nil
+	}
+	in, _ := f.get(path)
+	span := in.scan().LineSpan(line)
+	// TeX knows a display or a table only by its last line.
+	for _, environment := range in.scan().Environments() {
+		if environment.Name != "document" && span.Contains(environment.Body.To) && strings.TrimSpace(in.source.Text[span.From:environment.Body.To]) == "" {
+			span = environment.Span
+			break
+		}
+	}
+	if isDrawn || isFormula(text) {
+		if at, err := f.pinText(in, span.From, span.To); err == nil && at.Quote != `\end{document}` {
+			return at, nil
 		}
 	}
 	return nil, err
+}
+
+// isFormula reports whether printed text has signs or single letters, and no long word.
+func isFormula(text string) bool {
+	const longestOperator = 4 // as in "sinh"
+	isLong := func(word string) bool { return utf8.RuneCountInString(word) > longestOperator }
+	isSymbol := func(word string) bool { return utf8.RuneCountInString(word) == 1 }
+	return strings.ContainsFunc(text, unicode.IsSymbol) || slices.ContainsFunc(words(text), isSymbol) && !slices.ContainsFunc(words(text), isLong)
 }
 
 func (f *files) pinPassage(passage printed.Passage) (*place, error) {

@@ -43,8 +43,8 @@ type store struct {
 	dir      *statedir.Dir
 	threads  []*thread
 	warnings []diag.Diagnostic
-	// last is the highest number ever given.
-	last int
+	// last is the highest number ever given, and lastSaved that in lastNumberFile.
+	last, lastSaved int
 	// damaged lists files that hold no annotation, and renumbered the threads
 	// whose new number is not stored yet.
 	damaged    []string
@@ -73,10 +73,14 @@ func editStore(p *project.Project, change func(*store) error) error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if err := s.tidy(); err != nil {
-		return err
+	if err = s.tidy(); err == nil {
+		err = change(s)
 	}
-	return change(s)
+	if s.last > s.lastSaved {
+		// Until this is written the files' own names hold the number, so a failure loses nothing.
+		_ = dir.WriteFile(lastNumberFile, 0o666, fmt.Appendf(nil, "%d\n", s.last))
+	}
+	return err
 }
 
 func (s *store) load() error {
@@ -86,6 +90,7 @@ func (s *store) load() error {
 	}
 	if data, err := s.dir.ReadFile(lastNumberFile, 64); err == nil {
 		s.reserve(strings.TrimSpace(string(data)))
+		s.lastSaved = s.last
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		number, _, _ := strings.Cut(name, "-")
@@ -206,14 +211,7 @@ func (s *store) tidy() error {
 			return err
 		}
 	}
-	if len(s.renumbered) > 0 {
-		return s.saveLastNumber()
-	}
 	return nil
-}
-
-func (s *store) saveLastNumber() error {
-	return s.dir.WriteFile(lastNumberFile, 0o666, fmt.Appendf(nil, "%d\n", s.last))
 }
 
 func (s *store) find(number int) (*thread, error) {
@@ -231,9 +229,6 @@ func (s *store) add(e event) (*thread, error) {
 		return nil, diag.Errorf(diag.CodeTooLarge, "the project is at the limit of %d annotations; move old ones out of %s", maxAnnotations, s.dir.Path)
 	}
 	s.last++
-	if err := s.saveLastNumber(); err != nil {
-		return nil, err
-	}
 	e.Kind, e.ID, e.Number = kindAdd, newID(), s.last
 	t := &thread{name: fmt.Sprintf("%04d-%s%s", e.Number, e.ID, threadSuffix)}
 	if err := s.record(t, e); err != nil {

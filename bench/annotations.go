@@ -47,7 +47,7 @@ func benchAnnotations(b *bench) {
 	draft := func(turn int) {
 		for c, sentences := range chapters {
 			var text strings.Builder
-			text.WriteString(strings.Repeat("A new opening line.\n", turn%50) + fmt.Sprintf("Draft %d.\n", turn))
+			text.WriteString(strings.Repeat("A new opening line.\n", min(turn, 1+turn%50)) + fmt.Sprintf("Draft %d.\n", turn))
 			for i, sentence := range sentences {
 				if turn > 0 && i%7 == turn%7 {
 					sentence = strings.Replace(sentence, " ", " quite ", 1)

@@ -59,11 +59,11 @@ func (t *Text) Anchor(from, to int) Anchor {
 	}
 	a.Lead, a.Trail = t.source[min(int(t.starts[first]), from):from], t.source[to:max(int(t.ends[end-1]), to)]
 	a.Before, a.After = t.landmarks(before, first), t.landmarks(after, end)
-	v := t.survey(&a)
+	p, v := a.passage(), t.survey(&a)
 	// This search is the wider one, so that no later search turns up a rival as new.
-	all := t.candidates(a.passage(), v, 3*maxStretches)
+	all := t.withLikenesses(t.exact(p, v), p, v, 3*maxStretches)
 	a.TwinCount = max(countExact(all)-1, 0)
-	for _, c := range append(all, t.neighbours(a.passage(), v, first, end)...) {
+	for _, c := range append(all, t.neighbours(p, v, first, end)...) {
 		// Edits shift things, so a rival is credited with all it could come to have.
 		evidence := v.evidence(c.first, c.end, true)
 		if !c.isExact() {
@@ -98,8 +98,13 @@ func countExact(all []candidate) int {
 // Holds reports whether the text has the anchor's quote anywhere.
 func (t *Text) Holds(a *Anchor) bool {
 	p := a.passage()
-	return len(p.hashes) > 0 && len(t.occurrences(p.hashes)) > 0
+	return len(p.hashes) > 0 && len(t.occurrences(p)) > 0
 }
+
+// IsDistinct reports whether the quote is long enough not to come about twice by chance.
+func (a *Anchor) IsDistinct() bool { return a.passage().isDistinct() }
+
+func (p passage) isDistinct() bool { return p.words >= distinctWords && p.letters >= distinctLetters }
 
 // Find gives the place of the passage. It fails if the passage is gone, or if
 // it could be in either of two places.
@@ -109,7 +114,13 @@ func (t *Text) Find(a *Anchor) (Match, bool) {
 		return Match{}, false
 	}
 	v := t.survey(a)
-	all := t.candidates(p, v, maxStretches)
+	all := t.exact(p, v)
+	// No likeness could outdo an occurrence that still stands in its old place.
+	if !slices.ContainsFunc(all, func(c candidate) bool {
+		return v.isInPlace(c.evidence) && c.evidence.near().count() >= nearLandmarks && a.outdoesRivals(c, v, all)
+	}) {
+		all = t.withLikenesses(all, p, v, maxStretches)
+	}
 	if len(all) > maxCandidates {
 		return Match{}, false
 	}
@@ -143,7 +154,7 @@ func (a *Anchor) isCredible(c candidate, p passage) bool {
 	e := c.evidence
 	switch {
 	case c.isExact():
-		return p.words >= distinctWords && p.letters >= distinctLetters || e.near().count() >= 2 || e.near() != 0 && e.count() >= 3
+		return p.isDistinct() || e.near().count() >= 2 || e.near() != 0 && e.count() >= 3
 	case e.encloses():
 		return true
 	case p.words < distinctWords:
@@ -196,7 +207,7 @@ func (c candidate) beats(o candidate, v *survey) bool {
 	}
 	// A copy brings its paragraph along, so only distant landmarks tell it from
 	// the passage.
-	inPlace := mine.has(v.distant()) && c.evidence.has(v.distant()&before.all()) && c.evidence.has(v.distant()&after.all())
+	inPlace := mine.has(v.distant()) && v.isInPlace(c.evidence)
 	enough := mine.near() != 0 || c.evidence == v.complete() || theirs == 0 && mine.count() >= landmarksPerSide/2+1
 	return enough && mine.count() >= 2 && (inPlace || o.likeness < c.likeness-clearlyLessLike)
 }

@@ -34,15 +34,20 @@ type candidate struct {
 func (c candidate) isExact() bool             { return c.likeness == 1 }
 func (c candidate) overlaps(o candidate) bool { return c.first < o.end && o.first < c.end }
 
-// candidates lists the quote's occurrences, and then its likenesses elsewhere.
-func (t *Text) candidates(p passage, v *survey, limit int) []candidate {
+// exact lists the quote's occurrences.
+func (t *Text) exact(p passage, v *survey) []candidate {
 	var found []candidate
-	for _, at := range t.occurrences(p.hashes) {
-		found = append(found, candidate{first: at, end: at + len(p.hashes), likeness: 1})
+	for _, at := range t.occurrences(p) {
+		found = append(found, candidate{first: at, end: at + len(p.hashes), likeness: 1, evidence: v.evidence(at, at+len(p.hashes), false)})
 	}
-	exact := len(found)
+	return found
+}
+
+// withLikenesses adds to the occurrences the other places that resemble the quote.
+func (t *Text) withLikenesses(found []candidate, p passage, v *survey, limit int) []candidate {
 	add := func(c candidate) {
 		if c.likeness >= minLikeness && !slices.ContainsFunc(found, c.overlaps) {
+			c.evidence = v.evidence(c.first, c.end, false)
 			found = append(found, c)
 		}
 	}
@@ -50,12 +55,12 @@ func (t *Text) candidates(p passage, v *survey, limit int) []candidate {
 		add(c)
 	}
 	for _, stretch := range t.stretches(p, v, limit) {
-		if !slices.ContainsFunc(found[:exact], func(c candidate) bool { return stretch.First <= c.first && c.first <= stretch.Last }) {
+		isKnown := func(c candidate) bool {
+			return stretch.First <= c.first && c.first <= stretch.Last || c.evidence.encloses() && c.first-gram <= stretch.First && stretch.Last <= c.first+gram
+		}
+		if !slices.ContainsFunc(found, isKnown) {
 			add(t.align(p, v, stretch, gram, len(t.hashes)-gram))
 		}
-	}
-	for i, c := range found {
-		found[i].evidence = v.evidence(c.first, c.end, false)
 	}
 	return found
 }

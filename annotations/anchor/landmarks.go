@@ -129,6 +129,11 @@ func (v *survey) distant() Evidence {
 	return (complete&before.all())&^(complete&before.all()>>2) | (complete&after.all())&^(complete&after.all()>>2)
 }
 
+// isInPlace reports whether distant landmarks stand on both sides.
+func (v *survey) isInPlace(e Evidence) bool {
+	return e.has(v.distant()&before.all()) && e.has(v.distant()&after.all())
+}
+
 // evidence looks for the landmarks around the tokens first..end. Each may be off
 // by half its distance, or by all of it if lenient.
 func (v *survey) evidence(first, end int, lenient bool) Evidence {

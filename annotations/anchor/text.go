@@ -132,9 +132,10 @@ func (t *Text) tokens(from, to int) (first, end int) {
 	return first, end
 }
 
-// occurrences lists where the tokens stand, overlapping places too.
-func (t *Text) occurrences(tokens []uint32) []int {
+// occurrences lists where a passage's tokens stand, overlapping places too.
+func (t *Text) occurrences(p passage) []int {
 	var found []int
+	tokens := p.hashes
 	try := func(at int) {
 		if at >= gram && at+len(tokens) <= len(t.hashes)-gram && slices.Equal(t.hashes[at:at+len(tokens)], tokens) {
 			found = append(found, at)

@@ -297,7 +297,8 @@ func (j *journal) store(name string, r *record) error {
 // prune drops the oldest steps once the history is over its bounds.
 func (j *journal) prune() {
 	var total int64
-	for age, id := range reversed(j.ids) {
+	for i, id := range slices.Backward(j.ids) {
+		age := len(j.ids) - 1 - i
 		if info, err := j.dir.Stat(j.names[id]); err == nil {
 			total += info.Size()
 		}
@@ -305,10 +306,4 @@ func (j *journal) prune() {
 			_ = j.dir.Remove(j.names[id]) // The next write tries again.
 		}
 	}
-}
-
-func reversed(ids []int) []int {
-	ids = slices.Clone(ids)
-	slices.Reverse(ids)
-	return ids
 }

@@ -14,13 +14,16 @@ type Index struct {
 	shift int
 	// The places of bucket b are places[first[b]:first[b+1]], in order.
 	first, places []int32
+	// placed has the key of each of places, so that a bucket is checked without
+	// jumping about in memory.
+	placed []uint32
 }
 
 // NewIndex indexes keys, which it keeps. A counting sort does this several
 // times faster than a map would.
 func NewIndex(keys []uint32) *Index {
 	width := max(bits.Len(uint(len(keys)))-1, 1)
-	x := &Index{keys: keys, shift: 32 - width, first: make([]int32, 1<<width+2), places: make([]int32, len(keys))}
+	x := &Index{keys: keys, shift: 32 - width, first: make([]int32, 1<<width+2), places: make([]int32, len(keys)), placed: make([]uint32, len(keys))}
 	for _, key := range keys {
 		x.first[x.bucket(key)+2]++
 	}
@@ -29,7 +32,7 @@ func NewIndex(keys []uint32) *Index {
 	}
 	for at, key := range keys {
 		next := &x.first[x.bucket(key)+1]
-		x.places[*next] = int32(at)
+		x.places[*next], x.placed[*next] = int32(at), key
 		*next++
 	}
 	return x
@@ -43,12 +46,26 @@ func (x *Index) Key(at int) uint32 { return x.keys[at] }
 // Places lists where a key stands, in order. The caller must not change the list.
 func (x *Index) Places(key uint32) []int32 {
 	b := x.bucket(key)
-	places := x.places[x.first[b]:x.first[b+1]]
-	isOther := func(at int32) bool { return x.keys[at] != key }
-	if slices.ContainsFunc(places, isOther) {
-		return slices.DeleteFunc(slices.Clone(places), isOther)
+	places, keys := x.places[x.first[b]:x.first[b+1]], x.placed[x.first[b]:x.first[b+1]]
+	n, last := 0, -1
+	for i, other := range keys {
+		if other == key {
+			n, last = n+1, i
+		}
 	}
-	return places
+	if n == len(keys) {
+		return places
+	}
+	if n <= 1 {
+		return places[last+1-n : last+1]
+	}
+	own := make([]int32, 0, n)
+	for i, other := range keys {
+		if other == key {
+			own = append(own, places[i])
+		}
+	}
+	return own
 }
 
 // Stretch says that a query may begin between First and Last.
