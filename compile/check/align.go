@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
+	"galley/internal/align"
 )
 
 const (
@@ -30,24 +30,6 @@ func (s stretch) ambiguous() bool {
 // unmatched gives the stretches between the pages that have the same digest in
 // both documents. Pages that repeat, as blank ones do, anchor nothing.
 func unmatched(old, fresh []string) []stretch {
-	counts := map[string][2]int{}
-	for side, digests := range [][]string{old, fresh} {
-		for _, digest := range digests {
-			count := counts[digest]
-			count[side]++
-			counts[digest] = count
-		}
-	}
-	var unique [2][]string
-	var pages [2][]int
-	for side, digests := range [][]string{old, fresh} {
-		for page, digest := range digests {
-			if digest != "" && counts[digest] == [2]int{1, 1} {
-				unique[side], pages[side] = append(unique[side], digest), append(pages[side], page)
-			}
-		}
-	}
-
 	var stretches []stretch
 	var s stretch
 	same := func(i, j int) bool { return old[i] != "" && old[i] == fresh[j] }
@@ -64,12 +46,10 @@ func unmatched(old, fresh []string) []stretch {
 		}
 		s = stretch{oldFrom: i + 1, newFrom: j + 1}
 	}
-	i, j := 0, 0
-	for _, moved := range append(lcs.DiffLines(unique[0], unique[1]), lcs.Diff{Start: len(unique[0])}) {
-		for ; i < moved.Start; i, j = i+1, j+1 {
-			closeAt(pages[0][i], pages[1][j])
+	for _, anchor := range align.Anchors(align.IDs(old, fresh)) {
+		if same(anchor[0], anchor[1]) {
+			closeAt(anchor[0], anchor[1])
 		}
-		i, j = moved.End, moved.ReplEnd
 	}
 	closeAt(len(old), len(fresh))
 	return stretches

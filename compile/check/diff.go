@@ -181,7 +181,7 @@ func compare(ctx context.Context, old, fresh *inspected, leeway Leeway, progress
 	if d.Same = bytes.Equal(old.Data, fresh.Data); d.Same {
 		return d, nil
 	}
-	pairs, err := align(ctx, old, fresh)
+	pairs, err := pairPages(ctx, old, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -218,8 +218,8 @@ func compare(ctx context.Context, old, fresh *inspected, leeway Leeway, progress
 	return d, err
 }
 
-// align pairs the pages that are not plainly the same in both PDFs.
-func align(ctx context.Context, old, fresh *inspected) ([]pair, error) {
+// pairPages pairs the pages that are not plainly the same in both PDFs.
+func pairPages(ctx context.Context, old, fresh *inspected) ([]pair, error) {
 	var digests [2][]string
 	for side, doc := range []*inspected{old, fresh} {
 		for _, page := range doc.Pages {

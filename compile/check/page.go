@@ -78,9 +78,15 @@ func describe(p pair, found pdf.Difference, linkBorders bool) Page {
 	switch {
 	case len(found.Edits) > 0:
 		const quotedRunes = 40
-		text := fmt.Sprintf(`"%s" became "%s"`, shorten(found.Edits[0].Delete, quotedRunes), shorten(found.Edits[0].Insert, quotedRunes))
+		gone, come := shorten(found.Edits[0].Delete, quotedRunes), shorten(found.Edits[0].Insert, quotedRunes)
+		text := `"` + gone + `" became "` + come + `"`
+		if gone == "" {
+			text = `"` + come + `" was inserted`
+		} else if come == "" {
+			text = `"` + gone + `" was deleted`
+		}
 		if more := len(found.Edits) - 1; more > 0 {
-			text += " and " + plural(more, "more passage")
+			text += ", and " + plural(more, "more passage")
 		}
 		parts = append(parts, text)
 	case len(found.Regions) > 0:

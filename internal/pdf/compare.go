@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
+	"galley/internal/align"
 )
 
 const (
@@ -70,7 +70,7 @@ var compareJob = newJob("compare", func(docs []*source, pair Pairing) (Differenc
 		}
 	}
 	old, fresh := pages[0].words(pair.Masks), pages[1].words(pair.Masks)
-	changes := lcs.DiffLines(spellings(old), spellings(fresh))
+	changes := changedPassages(spellings(old), spellings(fresh))
 	if folios := movedFolios(old, fresh, changes, pair.New-pair.Old); folios != nil {
 		without := pair
 		without.Masks = slices.Concat(pair.Masks, folios)
@@ -87,12 +87,27 @@ var compareJob = newJob("compare", func(docs []*source, pair Pairing) (Differenc
 	}
 	for _, c := range changes {
 		found.Edits = append(found.Edits, Edit{
-			Before: join(old, c.Start-contextWords, c.Start), Delete: join(old, c.Start, c.End),
-			Insert: join(fresh, c.ReplStart, c.ReplEnd), After: join(old, c.End, c.End+contextWords),
+			Before: join(old, c.A0-contextWords, c.A0), Delete: join(old, c.A0, c.A1),
+			Insert: join(fresh, c.B0, c.B1), After: join(old, c.A1, c.A1+contextWords),
 		})
 	}
 	return found, err
 })
+
+// changedPassages joins the changes that only a word or two hold apart. Between
+// long changes such words match by chance.
+func changedPassages(old, fresh []string) []align.Hunk {
+	const mostBetween = 2
+	size := func(h align.Hunk) int { return max(h.A1-h.A0, h.B1-h.B0) }
+	var passages []align.Hunk
+	for _, h := range align.Hunks(align.IDs(old, fresh)) {
+		if last := len(passages) - 1; last >= 0 && h.A0-passages[last].A1 <= min(mostBetween, size(h)-1, size(passages[last])-1) {
+			h.A0, h.B0, passages = passages[last].A0, passages[last].B0, passages[:last]
+		}
+		passages = append(passages, h)
+	}
+	return passages
+}
 
 type comparedPage struct {
 	source *source
@@ -148,14 +163,14 @@ func spellings(words []Word) []string {
 
 // movedFolios gives the places of the page numbers if every changed word is a
 // number that went up by offset, and else nil.
-func movedFolios(old, fresh []Word, changes []lcs.Diff, offset int) []Rect {
+func movedFolios(old, fresh []Word, changes []align.Hunk, offset int) []Rect {
 	const mostFolios = 2 // one in the head and one in the foot
 	var places []Rect
 	for _, c := range changes {
-		if len(changes) > mostFolios || c.End-c.Start != 1 || c.ReplEnd-c.ReplStart != 1 {
+		if len(changes) > mostFolios || c.A1-c.A0 != 1 || c.B1-c.B0 != 1 {
 			return nil
 		}
-		was, now := old[c.Start], fresh[c.ReplStart]
+		was, now := old[c.A0], fresh[c.B0]
 		n, err := strconv.Atoi(was.Text)
 		if err != nil || now.Text != strconv.Itoa(n+offset) || !isOutermost(was, old) {
 			return nil

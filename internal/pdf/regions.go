@@ -24,6 +24,9 @@ const (
 	// spareChunks bounds the close looks taken once the page is known to differ,
 	// when they only make the report more exact.
 	spareChunks = 8
+	// With reflowedChars astray, most of a page has moved, and its pixels have
+	// nothing to add.
+	reflowedChars = 2000
 	// fewPixels that nothing explains are the tip of a serif, not a change.
 	fewPixels = 3
 	// inkShare is how much heavier or lighter a region may get. One pixel more on
@@ -59,11 +62,15 @@ func changedRegions(pages [2]comparedPage, pair Pairing, strays []Rect) ([]Rect,
 	whole := Rect{X1: max(pages[0].size.Width, pages[1].size.Width), Y1: max(pages[0].size.Height, pages[1].size.Height)}
 	scale := min(surveyScale, math.Sqrt(surveyPixels/(whole.X1*whole.Y1)))
 	s := &survey{pages: pages, pair: pair, tile: tilePixels / scale}
-	a, b, err := s.draw(whole, scale)
-	if err != nil {
-		return nil, err
+	s.columns, s.rows = int(whole.X1/s.tile)+1, int(whole.Y1/s.tile)+1
+	s.marks = make([]mark, s.columns*s.rows)
+	if len(strays) < reflowedChars {
+		a, b, err := s.draw(whole, scale)
+		if err != nil {
+			return nil, err
+		}
+		s.markPixels(a, b)
 	}
-	s.markPixels(a, b)
 	for _, box := range strays {
 		tiles := pixelsOf(box, Rect{}, 1/s.tile)
 		tiles.Max = image.Pt(max(tiles.Max.X, tiles.Min.X+1), max(tiles.Max.Y, tiles.Min.Y+1))
@@ -79,6 +86,7 @@ func changedRegions(pages [2]comparedPage, pair Pairing, strays []Rect) ([]Rect,
 	for _, c := range s.clusters() {
 		differs := c.changed || pair.Shift == 0 || (len(strays) > 0 || len(regions) > 0) && s.chunks >= spareChunks
 		if !differs {
+			var err error
 			if differs, err = s.lookCloser(c); err != nil {
 				return nil, err
 			}
@@ -124,8 +132,6 @@ func (s *survey) points(tiles image.Rectangle) Rect {
 
 func (s *survey) markPixels(a, b *Pixmap) {
 	const tileBytes = 3 * tilePixels
-	s.columns, s.rows = (a.Width+tilePixels-1)/tilePixels, (a.Height+tilePixels-1)/tilePixels
-	s.marks = make([]mark, s.columns*s.rows)
 	for y := range a.Height {
 		above, below := a.row(y), b.row(y)
 		if bytes.Equal(above, below) {
