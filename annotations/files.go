@@ -43,7 +43,6 @@ type files struct {
 	read map[string]func() (*file, error)
 
 	finding sync.Mutex
-	// wholes are keyed by a file's relative path, and by a root's absolute one.
 	wholes map[string]whole
 }
 
@@ -125,10 +124,22 @@ func (f *files) wholeOf(in *file) whole {
 	f.finding.Lock()
 	defer f.finding.Unlock()
 	path := in.source.Path
-	if known, ok := f.wholes[path]; ok {
-		return known
+	// Most projects have one document, and one look-up then serves all its files.
+	for _, name := range []string{"", path} {
+		found, ok := f.wholes[name]
+		if !ok {
+			found = f.findWhole(name)
+			f.wholes[name] = found
+		}
+		if slices.Contains(found.paths, path) {
+			return found
+		}
 	}
-	doc, err := document.Find(f.project, path, "")
+	return whole{document.Document{Root: f.project.Abs(path)}, []string{path}}
+}
+
+func (f *files) findWhole(name string) whole {
+	doc, err := document.Find(f.project, name, "")
 	// Editions of a book share their chapters, and any of them will do.
 	if diag.Is(err, document.CodeAmbiguousRoot) {
 		if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
@@ -136,19 +147,9 @@ func (f *files) wholeOf(in *file) whole {
 		}
 	}
 	if err != nil {
-		doc = document.Document{Root: f.project.Abs(path)}
+		return whole{}
 	}
-	// Listing a document's files reads them all, so it is done once for each root.
-	found, ok := f.wholes[doc.Root]
-	if !ok {
-		found = whole{doc, f.sources(doc)}
-		f.wholes[doc.Root] = found
-	}
-	if !slices.Contains(found.paths, path) {
-		found.paths = []string{path}
-	}
-	f.wholes[path] = found
-	return found
+	return whole{doc, f.sources(doc)}
 }
 
 func (f *files) sources(doc document.Document) []string {

@@ -3,8 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"path/filepath"
-	"strings"
 
 	"galley/annotations"
 	"galley/compile/document"
@@ -77,10 +75,7 @@ func (c *Call) currentPDF(ctx context.Context, doc document.Document) (pdf, sync
 
 // lastPDF never builds.
 func (c *Call) lastPDF(_ context.Context, doc document.Document) (pdf, syncTeX []byte, err error) {
-	stem := strings.TrimSuffix(doc.Root, filepath.Ext(doc.Root))
-	if syncTeX, _ = c.Project.ReadFile(stem + ".synctex.gz"); syncTeX != nil {
-		pdf, _ = c.Project.ReadFile(stem + ".pdf")
-	}
+	pdf, syncTeX = c.Compiler.LastPDF(doc)
 	return pdf, syncTeX, nil
 }
 

@@ -25,7 +25,7 @@ type Text struct {
 
 // NewText indexes a source.
 func NewText(source string) *Text {
-	room := len(source)/4 + 2*gram
+	room := len(source)/3 + 2*gram
 	t := &Text{source: source, hashes: make([]uint32, gram, room), starts: make([]int32, gram, room), ends: make([]int32, gram, room)}
 	add := func(from, to int, hash uint32) {
 		t.hashes, t.starts, t.ends = append(t.hashes, hash), append(t.starts, int32(from)), append(t.ends, int32(to))
@@ -64,23 +64,31 @@ func scan(text string, token func(from, to int, hash uint32)) {
 			i++
 			continue
 		}
-		from := i
+		from, hash := i, uint32(hashStart)
 		if text[i] == '\\' && i+1 < len(text) && text[i+1] > ' ' {
-			i++
+			i, hash = i+1, (hash^'\\')*hashPrime
 		}
-		if end := wordEnd(text, i); end > i {
-			i = end
-		} else {
+		// Nearly all words are ASCII, and are hashed as they are read.
+		first := i
+		for ; i < len(text) && isAlphanumeric(text[i]); i++ {
+			hash = (hash ^ uint32(text[i])) * hashPrime
+		}
+		end := i
+		if i < len(text) && text[i] >= utf8.RuneSelf {
+			end = wordEnd(text, i)
+		}
+		if end == first {
 			_, size := utf8.DecodeRuneInString(text[i:])
-			i += size
+			end += size
 		}
-		hash := uint32(hashStart)
-		for k := from; k < i; k++ {
-			hash = (hash ^ uint32(text[k])) * hashPrime
+		for ; i < end; i++ {
+			hash = (hash ^ uint32(text[i])) * hashPrime
 		}
 		token(from, i, hash)
 	}
 }
+
+func isAlphanumeric(b byte) bool { return (b|0x20)-'a' < 26 || b-'0' < 10 }
 
 // firstUnspaced is where the scripts that put no space between words begin. Each
 // of their characters is a token.
@@ -90,7 +98,7 @@ func wordEnd(text string, i int) int {
 	for i < len(text) {
 		b := text[i]
 		if b < utf8.RuneSelf {
-			if (b|0x20)-'a' >= 26 && b-'0' >= 10 {
+			if !isAlphanumeric(b) {
 				break
 			}
 			i++
