@@ -157,6 +157,10 @@ func TestSearchPathsAndParentFolders(t *testing.T) {
 	p.shows("from the attic")
 	p.write("paper/shelf.sty", `\def\shelf{unseen}`, "styles/shelf.sty", `\def\shelf{shadowed}`)
 	p.shows("shadowed")
+
+	p.write("paper/main.tex", article(`\usepackage{kept}`, `\kept`), "texmf/tex/latex/kept/kept.sty", `\def\kept{In a tree}`)
+	p.project.Env = append(p.project.Env, "TEXMFHOME=../texmf")
+	p.shows("In a tree")
 }
 
 func TestOddNames(t *testing.T) {

@@ -63,6 +63,11 @@ func (c *Compiler) environment(ctx context.Context, p *project.Project, doc docu
 		path = []string{"/usr/local/bin", "/usr/bin", "/bin"}
 	}
 	e.vars["PATH"] = strings.Join(path, ":")
+	dir := filepath.Dir(doc.Root)
+	// TeX lists the folders of its trees, which it can do only where they really are.
+	if home := e.vars["TEXMFHOME"]; home != "" && !strings.ContainsAny(home[:1], "/~${!") {
+		e.vars["TEXMFHOME"] = filepath.Join(dir, home)
+	}
 	trees, err := c.texTrees(ctx, e)
 	if err != nil {
 		return e, err
@@ -71,7 +76,6 @@ func (c *Compiler) environment(ctx context.Context, p *project.Project, doc docu
 		"/etc/papersize", "/etc/paperspecs", "/etc/ghostscript", "/var/lib/ghostscript", "/etc/perl", "/etc/python3", "/var/cache/fonts",
 	}, trees)
 
-	dir := filepath.Dir(doc.Root)
 	own := map[string][]string{"TEXINPUTS": doc.TeXInputs, "LUAINPUTS": doc.TeXInputs, "BIBINPUTS": doc.BibInputs, "BSTINPUTS": doc.BibInputs}
 	for name, folders := range own {
 		if len(folders) > 0 {
@@ -85,10 +89,7 @@ func (c *Compiler) environment(ctx context.Context, p *project.Project, doc docu
 			e.read = append(e.read, outside...)
 		}
 	}
-	// A tree that holds the project would lay its dotfiles open.
-	e.read = slices.DeleteFunc(e.read, func(tree string) bool {
-		return p.TooWide(tree) || project.Within(p.Root, tree) && !p.Flat || project.Within(tree, p.Root) && !slices.Contains(trees, tree) && !slices.Contains(sandbox.System(), tree)
-	})
+	e.read = slices.DeleteFunc(e.read, p.TooWide)
 	slices.Sort(e.read)
 	e.read = slices.Compact(e.read)
 	// Log lines are not wrapped, and errors quote as much as TeX allows.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,7 +41,14 @@ func TestDocumentReadsOnlyItsProject(t *testing.T) {
 	}
 	p.checkText(p.typeset(warm, p.fragment("", `key \directlua{tex.print(os.getenv("SECRET_KEY") or "unset")}`)).PDF, "key unset")
 
-	p.document.Engine, p.project.AllowRead = document.PDFLaTeX, []string{filepath.Dir(outside)}
+	p.document.Engine = document.PDFLaTeX
+	refused(`x\pdffilesize{/proc/self/root` + outside + `}`)
+	env := p.project.Env
+	p.project.Env = append(slices.Clip(env), "TEXINPUTS=..:")
+	refused(`x\input{` + p.project.Abs(".env") + `}`)
+	p.checkText(p.typeset(warm, p.fragment("", `\input{`+up[len("../"):]+`}`)).PDF, "hunter2")
+
+	p.project.Env, p.project.AllowRead = env, []string{filepath.Dir(outside)}
 	p.checkText(p.typeset(warm, p.fragment("", `\input{`+outside+`} \input{`+up+`} \input{link}`)).PDF, "hunter2 hunter2 hunter2")
 }
 

@@ -304,9 +304,13 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 			r.refuse(call, &r.refusedWrites, clean)
 		}
 	case below(clean, "/proc", "/sys"):
-		if call.Kind == sandbox.Open && !policy.Off && strings.HasPrefix(clean, "/proc/") {
+		// Through /proc/self/root a document could learn the size of any file.
+		if r.command.TeX && r.begun && r.isMain(call) && !policy.Off && strings.HasPrefix(clean, "/proc/") && !strings.HasPrefix(clean, "/proc/sys/") {
 			r.refuse(call, &r.refusedReads, clean)
+			return unix.EACCES
 		}
+	case r.hiddenInProject(clean):
+		return r.answerLook(call, clean)
 	case below(clean, policy.Read...) || clean == r.command.Program:
 		r.observeInstalled(call, path)
 		// In a user's own tree a link may lead anywhere, where Landlock would
@@ -320,6 +324,15 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 		return r.answerLook(call, clean)
 	}
 	return proceed(call)
+}
+
+// hiddenInProject reports whether path is one of the project's dotfiles. They
+// stay closed even when a search path holds the whole project.
+func (r *run) hiddenInProject(path string) bool {
+	p := r.view.snapshot.project
+	rest, inside := strings.CutPrefix(path, p.Root+"/")
+	return inside && !p.Flat && strings.Contains("/"+rest, "/.") &&
+		!slices.ContainsFunc(r.command.Policy.Read, func(tree string) bool { return project.Within(tree, path) && !project.Within(tree, p.Root) })
 }
 
 func below(path string, trees ...string) bool {
