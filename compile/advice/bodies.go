@@ -88,7 +88,8 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 		case begin.isMaths():
 			stops = stops || line.afterBlank || line.isProse()
 		case begin.isDrawn():
-			stops = stops || line.startsWith(`\caption \label \captionof`) && begin.name != "algorithmic" || line.afterBlank && line.isProse() && !strings.Contains(line.text, "&")
+			stops = stops || line.startsWith(`\caption \captionof \right`) || line.startsWith(`\label`) && begin.name != "algorithmic" ||
+				line.startsWith(`\\ &`) && strings.HasSuffix(begin.name, "picture") || line.afterBlank && line.isProse() && !strings.Contains(line.text, "&")
 		case begin.isList():
 		default:
 			// Statements, floats and frames follow each other; they do not nest.
@@ -103,6 +104,9 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 	switch {
 	case begin.isMaths() && len(lines) == 1 && slices.ContainsFunc(strings.Fields(last.text), isProseWord):
 		return -1
+	case begin.name == "scope", begin.isList() && s.inList(begin):
+		// What follows could as well be the parent's.
+		return endByIndentation(lines)
 	case begin.isMaths(), begin.isDrawn(), among(begin.name, "document frame"):
 		return last.To
 	case among(strings.TrimSuffix(begin.name, "*"), "figure table algorithm"):
@@ -121,6 +125,24 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 		return last.To
 	}
 	return endOfText(begin, lines, s.indentsBodies(begin))
+}
+
+func (s *Source) inList(inner delimiter) bool {
+	return slices.ContainsFunc(s.Environments(), func(env latex.Environment) bool {
+		return env.From < inner.From && env.Contains(inner.From) && delimiter{name: env.Name}.isList()
+	})
+}
+
+// endByIndentation ends a body at its last indented line, or gives -1.
+func endByIndentation(lines []bodyLine) int {
+	end := 0
+	for end+1 < len(lines) && lines[end+1].indent > lines[0].indent {
+		end++
+	}
+	if end == 0 || end+1 < len(lines) && !mayEnd(lines[end]) && !lines[end+1].startsWith(`\item`) {
+		return -1
+	}
+	return lines[end].To
 }
 
 // indentsBodies reports whether the file's other environments of a kind have
@@ -150,15 +172,20 @@ func (s *Source) indentsBodies(begin delimiter) bool {
 // show where, unless only one line can be its last.
 func endOfText(begin delimiter, lines []bodyLine, indents bool) int {
 	first := min(1, len(lines)-1)
-	if indents && len(lines) > 1 && lines[1].indent > lines[0].indent {
+	if (indents || begin.isList()) && len(lines) > 1 && lines[1].indent > lines[0].indent {
 		end := 1
 		for end+1 < len(lines) && lines[end+1].indent > lines[0].indent {
 			end++
 		}
 		// A wrapped line may fall back to the margin in mid-sentence.
-		if end+1 == len(lines) || lines[end+1].afterBlank && !lines[end+1].startsWith(`\item`) || mayEnd(lines[end]) && !hasItem(lines[end+1:]) {
+		if end+1 == len(lines) || lines[end+1].afterBlank && !lines[end+1].startsWith(`\item`) ||
+			mayEnd(lines[end]) && !slices.ContainsFunc(lines[end+1:], func(l bodyLine) bool { return l.startsWith(`\item`) || l.indent > lines[0].indent }) {
 			return lines[end].To
 		}
+	}
+	// Nothing may follow the mark that ends a proof.
+	if n := slices.IndexFunc(lines, func(l bodyLine) bool { return strings.HasSuffix(l.text, `\qedhere`) }); n == len(lines)-1 {
+		return lines[n].To
 	}
 	for n, line := range lines {
 		switch {
@@ -181,10 +208,6 @@ func endOfText(begin delimiter, lines []bodyLine, indents bool) int {
 }
 
 func isSecondParagraph(l bodyLine) bool { return l.afterBlank && !l.startsWith(`\item`) }
-
-func hasItem(lines []bodyLine) bool {
-	return slices.ContainsFunc(lines, func(l bodyLine) bool { return l.startsWith(`\item`) })
-}
 
 // mayEnd reports whether a line ends as the last of a statement or an item does.
 func mayEnd(line bodyLine) bool {

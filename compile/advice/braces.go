@@ -36,6 +36,7 @@ func (d *Document) braceImbalances(s *Source) []Imbalance {
 			found = append(found, Imbalance{
 				Code: UnclosedBrace, Message: message, Subject: g.owner, At: s.Tokens[g.open].From,
 				Reach:  latex.Span{From: token.From, To: len(s.Src)},
+				Due:    s.endOfSurroundings(s.Tokens[g.open].From),
 				advise: func() Advice { return d.closeGroup(s, g) },
 			})
 		}
@@ -123,7 +124,10 @@ func (s *Source) culprit(outer int) group {
 		if !s.is(i, latex.Open) || s.Partner(i) < 0 {
 			continue
 		}
-		if g := s.groupAt(i); s.limit(g) < s.Partner(i) || s.closedByAnother(g) {
+		g := s.groupAt(i)
+		// The brace after a note's last full stop is the note's.
+		endsNote := culprit.isLong() && g.staysInParagraph() && s.byteAt(s.Tokens[s.Partner(i)].From-1) == '.' && s.Partner(i)-i > 4
+		if s.limit(g) < s.Partner(i) || s.closedByAnother(g) || endsNote {
 			culprit, end = g, s.Partner(i)
 		}
 	}
@@ -150,7 +154,7 @@ func (d *Document) closeGroup(s *Source, g group) Advice {
 	}
 	body := latex.Span{From: from, To: max(from, s.trimEnd(limit))}
 	at := -1
-	for _, find := range []func(*Source, group, latex.Span) int{d.endOfKey, endBeforeArgument, endOfLineCommand, d.endByPrecedent, endOfOnlyWord} {
+	for _, find := range []func(*Source, group, latex.Span) int{d.endOfKey, endBeforeArgument, endOfNode, endOfLineCommand, d.endByPrecedent, endOfOnlyWord} {
 		if at < 0 {
 			at = find(s, g, body)
 		}
@@ -244,12 +248,32 @@ func endBeforeArgument(s *Source, g group, body latex.Span) int {
 	return -1
 }
 
+// endOfNode ends the text of a TikZ node before the semicolon that ends its line.
+func endOfNode(s *Source, g group, body latex.Span) int {
+	line := s.LineSpan(s.Line(body.From))
+	rest := strings.TrimRight(s.Src[body.From:max(body.From, s.trimEnd(min(line.To, body.To)))], "&\\ \t")
+	text, ends := strings.CutSuffix(rest, ";")
+	if !ends || g.owner != "" && g.owner != `\node` || !strings.Contains(s.Src[line.From:body.From], "node") || strings.Contains(text, ";") ||
+		strings.Contains(text, " (") || !s.sound(latex.Span{From: body.From, To: body.From + len(text)}) {
+		return -1
+	}
+	return body.From + len(text)
+}
+
 // endOfLineCommand ends a heading, a caption or a definition where its line or
 // its last line does.
 func endOfLineCommand(s *Source, g group, body latex.Span) int {
 	_, first := s.indent(g.ownerAt)
 	defines := strings.HasSuffix(g.owner, "newcommand") && g.argument == 1
-	if !first || !g.isHeading() && !defines && !among(g.owner, `\caption \title \author \date`) {
+	if before := s.TokenAt(g.ownerAt) - 1; strings.HasSuffix(s.token(before), "newcommand") {
+		_, first = s.indent(s.Tokens[before].From)
+		defines = true
+	}
+	if defines && len(s.Find(`\newcommand`, latex.Span{From: body.From, To: max(body.From, s.LineSpan(s.Line(body.From)).To)})) > 0 {
+		return -1
+	}
+	indexes := strings.HasPrefix(g.owner, `\index`)
+	if !first || !g.isHeading() && !defines && !indexes && !among(g.owner, `\caption \title \author \date`) {
 		return -1
 	}
 	line := s.Line(body.From)
@@ -263,6 +287,10 @@ func endOfLineCommand(s *Source, g group, body latex.Span) int {
 		return -1
 	case strings.Contains(text, "{") && !s.sound(latex.Span{From: body.From, To: end}):
 		return -1
+	case indexes:
+		if s.byteAt(end) == '%' {
+			return end
+		}
 	case g.owner == `\caption`:
 		return body.To
 	case strings.HasSuffix(g.owner, "paragraph") && (strings.Contains(text, ". ") || len(strings.Fields(text)) > 6):
@@ -282,15 +310,21 @@ func (s *Source) sound(span latex.Span) bool {
 		return true
 	}
 	// With one word in it, the last group has no other place to end.
-	return !strings.ContainsAny(s.Src[s.Tokens[s.Partner(last)].From+1:span.To-1], " {")
+	inner := s.Src[s.Tokens[s.Partner(last)].From+1 : span.To-1]
+	return !strings.ContainsAny(inner, " {") && depthOf(inner) == 0 && !strings.HasPrefix(inner, "-")
 }
 
 // endByPrecedent ends a group as the same group is ended elsewhere in the
 // document, if all precedents that fit agree.
 func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
 	const maxPrecedentBytes = 120
-	if g.owner == "" {
-		return -1
+	start := g.ownerAt
+	if len(g.owner) < 2 && g.owner != "_" && g.owner != "^" || len(g.owner) == 2 && !isLetter(g.owner[1]) {
+		// A group that nothing owns has a precedent only if it is one command.
+		if start = body.From - 1; !s.is(g.open+1, latex.Control) || d.count(s.Src[start:s.Tokens[g.open+1].To]+"}") < habitual {
+			return -1
+		}
+		return s.Tokens[g.open+1].To
 	}
 	inMaths := s.InMaths(body.From)
 	var ends, certain []int
@@ -302,10 +336,10 @@ func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
 		case '}':
 			depth--
 		}
-		if depth != 0 || isAlphanumeric(s.Src[at-1]) && isAlphanumeric(s.byteAt(at)) {
+		if depth != 0 || s.Src[at-1] == '\\' || isAlphanumeric(s.Src[at-1]) && isAlphanumeric(s.byteAt(at)) {
 			continue
 		}
-		whole := s.Src[g.ownerAt:at] + "}"
+		whole := s.Src[start:at] + "}"
 		if d.count(whole) == 0 {
 			continue
 		}
@@ -323,7 +357,7 @@ func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
 	switch {
 	case len(certain) == 1 && certain[0] == slices.Max(ends):
 		return certain[0]
-	case len(ends) == 1 && (inMaths && len(g.owner) > 1 || !isSpace(s.byteAt(ends[0])) && !inMaths):
+	case len(ends) == 1 && (inMaths && len(g.owner) > 1 || strings.IndexByte(".,;)~", s.byteAt(ends[0])) >= 0 && !inMaths):
 		return ends[0]
 	}
 	return -1
@@ -343,6 +377,13 @@ func endOfOnlyWord(s *Source, g group, body latex.Span) int {
 		return -1
 	}
 	word := s.Text(body)
+	// A name in code ends where the sentence plainly goes on.
+	if name, rest, _ := strings.Cut(strings.ReplaceAll(word, "\n", " "), " "); g.owner == `\texttt` && strings.ContainsAny(strings.TrimRight(name, ".,;"), "-./_") && !strings.ContainsAny(name, "{}()$") {
+		next, _, _ := strings.Cut(rest, " ")
+		if bare := strings.TrimRight(name, ".,;"); bare != name && !strings.HasSuffix(bare, `\`) || among(next, "is are or and the to which that has (see") {
+			return body.From + len(bare)
+		}
+	}
 	if !s.InMaths(body.From) {
 		word = strings.TrimRight(word, ".,;:")
 	}

@@ -77,6 +77,12 @@ func (d *Document) loaded() []provider {
 	return loaded
 }
 
+// LoadedPackageDefines reports whether a package that the build loaded has a
+// command, if only within one of its environments.
+func (d *Document) LoadedPackageDefines(command string) bool {
+	return slices.ContainsFunc(d.loaded(), func(p provider) bool { return p.isPackage() && p.defines(command) })
+}
+
 func (d *Document) isLoaded(name string) bool {
 	return slices.ContainsFunc(d.Loaded, func(path string) bool { return filepath.Base(path) == name+".sty" })
 }

@@ -15,18 +15,12 @@ func (s *Source) dollarImbalances() []Imbalance {
 		at := s.Tokens[o.token].From
 		imbalance := Imbalance{
 			Code: UnclosedMath, Subject: s.token(o.token), At: at,
-			Reach:   latex.Span{From: o.scope.From, To: s.Paragraph(at).To},
+			Reach:   latex.Span{From: o.scope.From, To: s.endOfSurroundings(at)},
 			Message: fmt.Sprintf("The formula that this %s opens is never closed", s.token(o.token)),
 			advise:  func() Advice { return s.pairOrphan(o) },
 		}
 		if !o.opens {
 			imbalance.Message = "This $ closes a formula that was never opened"
-		}
-		// An environment that collects its body complains only at its end.
-		for _, env := range s.Environments() {
-			if env.Contains(at) && env.Name != "document" {
-				imbalance.Reach.To = max(imbalance.Reach.To, env.To)
-			}
 		}
 		found = append(found, imbalance)
 	}
@@ -63,7 +57,7 @@ func (s *Source) pairOrphan(o orphan) Advice {
 		start++
 	}
 	text := s.Src[start:sign.From]
-	if head, _, hyphen := strings.Cut(text, "-"); text == "" || depthOf(text) != 0 || startsWithOperator(text) || hyphen && isProseWord(head) {
+	if head, _, hyphen := strings.Cut(text, "-"); text == "" || depthOf(text) != 0 || startsWithOperator(text) && len(formula) > 1 || hyphen && isProseWord(head) {
 		return unsure
 	}
 	return Advice{Hint: fmt.Sprintf("Add $ before `%s`.", strings.ToValidUTF8(s.Src[start:max(start, formula[len(formula)-1].To)], "")), Edits: s.insert(start, "$")}
@@ -81,7 +75,7 @@ func (s *Source) wordsFrom(o orphan) []latex.Span {
 	fresh := true
 	for i := o.token + step; i >= 0 && i < len(s.Tokens) && o.scope.Contains(s.Tokens[i].From) && len(words) < maxWords; i += step {
 		span, text := s.Tokens[i].Span, s.token(i)
-		if s.is(i, latex.Space) || s.is(i, latex.Comment) {
+		if s.is(i, latex.Space) || s.is(i, latex.Comment) || text == `\ ` {
 			fresh = true
 			continue
 		}
@@ -120,7 +114,18 @@ func (s *Source) formula(words []latex.Span, forward bool) []latex.Span {
 		if !forward {
 			left, right, open = right, left, depthOf(taken) < 0
 		}
-		if open || endsWithOperator(left) && (forward || !isProseWord(left)) || startsWithOperator(right) && !isProseWord(right) {
+		if !forward && n == 1 && isProseWord(left) && startsWithOperator(right) && endsWithOperator(right) {
+			return words[:n] // the operator alone, as a noun
+		}
+		if open || endsWithOperator(left) || startsWithOperator(right) && !isProseWord(right) {
+			continue
+		}
+		// A macro may take single letters as its arguments.
+		if forward && endsWithMacro(left) && len(right) <= 2 && !among(right, "is of in to be as by if it we or on at an so") ||
+			!forward && n+1 < len(words) && len(left) <= 2 && endsWithMacro(s.Text(words[n+1])) {
+			return nil
+		}
+		if isOnlyMaths(next) && !strings.HasSuffix(left, ".") && !isProseWord(left) {
 			continue
 		}
 		endsSentence := strings.HasSuffix(left, ".") && !strings.HasSuffix(left, "..")
@@ -130,6 +135,17 @@ func (s *Source) formula(words []latex.Span, forward bool) []latex.Span {
 		return nil
 	}
 	return words
+}
+
+func endsWithMacro(word string) bool {
+	at := strings.LastIndexByte(word, '\\')
+	return at >= 0 && isProseWord(word[at+1:]) && isLetter(word[len(word)-1]) && everyday()[word[at:]] == unusual
+}
+
+// isOnlyMaths reports whether a word could not stand in text.
+func isOnlyMaths(word string) bool {
+	name := strings.TrimRight(word, ".,;)")
+	return strings.ContainsAny(word, "_^") || everyday()[name] == forMaths || name == `\dots` || name == `\ldots`
 }
 
 // trimFormulaEnd leaves the punctuation of the sentence outside a formula. It
@@ -171,7 +187,7 @@ const operators = `\in \notin \le \leq \ge \geq \ne \neq \to \gets \mapsto \righ
 	\wedge \vee \land \lor \mid \colon \oplus \otimes \prec \preceq \ll \gg \vdash \models \propto`
 
 func startsWithOperator(word string) bool {
-	if strings.IndexByte("=<>+/|", word[0]) >= 0 || word == "-" || word == ":" || word == ":=" {
+	if strings.IndexByte("=<>+/", word[0]) >= 0 || word == "-" || word == ":" || word == ":=" {
 		return true
 	}
 	end := 1

@@ -15,6 +15,8 @@ type delimiter struct {
 	name   string
 	inner  latex.Span
 	begins bool
+	// groupEnd is where the brace group around it closes.
+	groupEnd int
 }
 
 func (d delimiter) text(begins bool) string {
@@ -45,18 +47,26 @@ func (d delimiter) isDrawn() bool {
 
 func (s *Source) delimiters() []delimiter {
 	var all []delimiter
+	groupEnds := []int{len(s.Src)}
 	for i, token := range s.Tokens {
+		groupEnd := groupEnds[len(groupEnds)-1]
+		switch {
+		case token.Kind == latex.Open && s.Partner(i) >= 0:
+			groupEnds = append(groupEnds, s.Tokens[s.Partner(i)].From)
+		case token.Kind == latex.Close && s.Partner(i) >= 0:
+			groupEnds = groupEnds[:len(groupEnds)-1]
+		}
 		if token.Kind != latex.Control {
 			continue
 		}
 		switch text := s.token(i); text {
 		case `\[`, `\]`:
-			all = append(all, delimiter{Span: token.Span, name: "[", begins: text == `\[`})
+			all = append(all, delimiter{Span: token.Span, name: "[", begins: text == `\[`, groupEnd: groupEnd})
 		case `\(`, `\)`:
-			all = append(all, delimiter{Span: token.Span, name: "(", begins: text == `\(`})
+			all = append(all, delimiter{Span: token.Span, name: "(", begins: text == `\(`, groupEnd: groupEnd})
 		case `\begin`, `\end`:
 			if name, inner := s.environmentName(i); name != "" {
-				all = append(all, delimiter{latex.Span{From: token.From, To: inner.To + 1}, name, inner, text == `\begin`})
+				all = append(all, delimiter{latex.Span{From: token.From, To: inner.To + 1}, name, inner, text == `\begin`, groupEnd})
 				if name == "document" && text == `\end` && !s.inDefinition(token.From) {
 					return all
 				}
@@ -130,12 +140,16 @@ func (d *Document) environmentImbalances(s *Source) []Imbalance {
 	unclosed := func(begin delimiter, limit int) {
 		if owed[begin.name] > 0 && len(found) < maxImbalances {
 			owed[begin.name]--
-			found = append(found, d.unclosedEnvironment(s, begin, all, limit))
+			found = append(found, d.unclosedEnvironment(s, begin, all, min(limit, begin.groupEnd)))
 		}
 	}
 	for n, x := range all {
 		if len(found) >= maxImbalances {
 			break
+		}
+		for last := len(open) - 1; last >= 0 && open[last].groupEnd < x.From && owed[open[last].name] > 0; last-- {
+			unclosed(open[last], x.From)
+			open = open[:last]
 		}
 		if x.begins {
 			// Formulas do not nest, so a second one shows that the first is unclosed.
@@ -203,7 +217,7 @@ func (d *Document) mismatchedEnvironment(s *Source, begin, end delimiter) Imbala
 	found.advise = func() Advice {
 		// TeX sets the body as its \begin says, so that name keeps the page as it is.
 		wrong, right := end, begin.text(false)
-		if !among(begin.name, "[ (") && !d.isEnvironment(begin.name) && d.isEnvironment(end.name) {
+		if d.isFault(UndefinedEnvironment, begin.name) {
 			wrong, right = begin, end.text(true)
 		}
 		return Advice{
@@ -218,6 +232,20 @@ func (d *Document) unclosedEnvironment(s *Source, begin delimiter, all []delimit
 	found := Imbalance{
 		Code: UnclosedEnvironment, Subject: begin.name, At: begin.From, Reach: latex.Span{From: begin.From, To: len(s.Src)},
 		Message: begin.text(true) + " is never closed", Mild: !begin.isMaths() && !begin.isDrawn(),
+	}
+	// Verbatim text runs on past an end that is misspelt.
+	if body := s.TokenAt(begin.To + 1); s.is(body, latex.Verbatim) {
+		at := s.Tokens[body].From
+		for line := range strings.Lines(s.token(body)) {
+			if text := strings.TrimSpace(line); strings.HasPrefix(text, `\end`) && distance(text, begin.text(false), 2) <= 2 {
+				found.Code, found.At = MismatchedEnvironment, at+strings.Index(line, text)
+				found.advise = func() Advice {
+					return Advice{Hint: "Write " + begin.text(false) + ".", Edits: []Edit{s.replace(found.At, text, begin.text(false))}}
+				}
+				return found
+			}
+			at += len(line)
+		}
 	}
 	found.advise = func() Advice {
 		closing := begin.text(false)

@@ -18,6 +18,9 @@ type Imbalance struct {
 	At int
 	// Reach is where TeX's errors may follow from it.
 	Reach latex.Span
+	// Due, if set, is where TeX must have complained for the first time if this
+	// is a fault at all. Books have been printed with a brace left open.
+	Due int
 	// Mild says that it leaves TeX's mode alone, and so cannot be why a & or a
 	// _ is out of place.
 	Mild bool
@@ -123,6 +126,18 @@ func (g group) isHeading() bool {
 func (g group) leavesMaths() bool {
 	return strings.HasPrefix(g.owner, `\text`) && g.owner != `\textstyle` && g.owner != `\textcolor` ||
 		among(g.owner, `\mbox \hbox \emph \intertext \shortintertext \tag \parbox \makebox \fbox \label`)
+}
+
+// endOfSurroundings returns the end of the paragraph at an offset, or of the
+// outermost environment around it. One that collects its body complains only there.
+func (s *Source) endOfSurroundings(at int) int {
+	end := s.Paragraph(at).To
+	for _, env := range s.Environments() {
+		if env.Contains(at) && env.Name != "document" {
+			end = max(end, env.To)
+		}
+	}
+	return end
 }
 
 // environmentName returns the name after the \begin or \end that is token i.

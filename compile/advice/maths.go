@@ -217,10 +217,20 @@ func (s *Source) roleCost(i int, opens bool) int {
 
 // oddness says how oddly the tokens from first up to last read as text, and as maths.
 func (s *Source) oddness(first, last int) (asText, asMaths int) {
+	displayed := false
 	for i := first; i < last; i++ {
 		switch text := s.token(i); {
 		case s.is(i, latex.Open):
 			i = max(i, s.Partner(i))
+		case text == `\[`, text == `\]`:
+			displayed = text == `\[`
+			asMaths += 3
+		case text == `\begin`, text == `\end`:
+			if name, _ := s.environmentName(i); isMathsEnvironment(name) {
+				displayed = text == `\begin`
+				asMaths += 3
+			}
+		case displayed:
 		case text == "_", text == "^", s.is(i, latex.Control) && everyday()[text] == forMaths:
 			asText += 3
 		case s.is(i, latex.Text) && s.is(i-1, latex.Space) && isProseWord(text):

@@ -221,11 +221,11 @@ func (d *Document) adviseEnvironment(name string, s *Source, at int) Advice {
 	candidates := slices.Concat(slices.Collect(d.available(itemEnvironment)), slices.Collect(maps.Keys(n.environments)), slices.Collect(maps.Keys(n.definedEnvironments)))
 	near, slips := nearest(name, slices.Values(candidates))
 	near = slices.DeleteFunc(near, func(other string) bool { return d.isFault(UndefinedEnvironment, other) })
-	if advice := d.adviseProvider(itemEnvironment+name, nil); advice.Hint != "" {
-		return advice
-	}
 	if among(name, "theorem lemma corollary proposition definition remark example conjecture claim assumption") {
 		return Advice{Hint: fmt.Sprintf(`Define it in the preamble: \newtheorem{%s}{%s}.`, name, strings.ToUpper(name[:1])+name[1:])}
+	}
+	if advice := d.adviseProvider(itemEnvironment+name, nil); advice.Hint != "" {
+		return advice
 	}
 	if len(near) == 0 {
 		return Advice{Hint: `Define it with \newenvironment, or load its package.`}

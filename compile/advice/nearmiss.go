@@ -96,8 +96,11 @@ func isSlipOf(wrong, right string) bool {
 	case len(wrong) != len(right) && isCapital(c):
 		return false
 	}
-	return to-from > 3 || to-from == 3 && from == 0 && to < len(right) && right[to] == ':' && len(wrong) != len(right)
+	return to-from > 3 || to-from == 3 && to < len(right) && right[to] == ':' && among(right[from:to], labelKinds) && !among(wrong[from:min(to, len(wrong))], labelKinds)
 }
+
+// labelKinds are the usual prefixes of labels that have three letters.
+const labelKinds = "sec fig tab thm lem rem cor def alg app cha itm eqn lst sub exa obs ass"
 
 // Misspells reports whether wrong can be taken for a misspelling of the key right.
 func Misspells(wrong, right string) bool {

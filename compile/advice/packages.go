@@ -13,7 +13,8 @@ import (
 // adviseProvider names the package or library that defines an item, and loads
 // it. rivals are near matches of the item that are also plausible.
 func (d *Document) adviseProvider(item string, rivals []string) Advice {
-	providers := d.providersOf(item)
+	// fontspec needs another engine, which only a choice of fonts calls for.
+	providers := slices.DeleteFunc(d.providersOf(item), func(p provider) bool { return p.name == "fontspec" && !strings.Contains(item, "font") })
 	// What is loaded and still lacks the item was loaded after its use.
 	for _, p := range d.loaded() {
 		if p.isPackage() && p.defines(item) && d.failsInPreamble(item) {
@@ -241,7 +242,7 @@ func (d *Document) placeFor(p provider) (*Source, int) {
 // usedBefore reports whether something that p defines fails before a load.
 func (d *Document) usedBefore(p provider, l load) bool {
 	return slices.ContainsFunc(d.Faults, func(f diag.Diagnostic) bool {
-		return f.Severity == diag.SeverityError && d.Project.Abs(f.File) == l.source.Path && f.Line < l.source.Line(l.From) && p.supplies(f.Subject)
+		return f.Severity == diag.SeverityError && d.Project.Abs(f.File) == l.source.Path && f.Line <= l.source.Line(l.From) && l.name != "" && p.supplies(f.Subject)
 	})
 }
 

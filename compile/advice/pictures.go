@@ -22,7 +22,7 @@ func (d *Document) adviseLibrary(fault diag.Diagnostic) Advice {
 		name = "backgrounds"
 	case says("layer"):
 		return Advice{Hint: fmt.Sprintf(`Declare it with \pgfdeclarelayer{%s}, and list it in \pgfsetlayers.`, subject)}
-	case says("pattern") && isCapital(subject[0]):
+	case says("pattern") && subject != strings.ToLower(subject):
 		name = "patterns.meta"
 	case says("pattern"):
 		name = "patterns"
@@ -51,7 +51,8 @@ func (d *Document) adviseDecoration(fault diag.Diagnostic) Advice {
 			options, _, _ := strings.Cut(strings.TrimLeft(value, " {"), "]")
 			for _, option := range strings.FieldsFunc(options, func(r rune) bool { return r == ',' || r == '}' }) {
 				providers := d.providersOf(itemKey + strings.TrimPrefix(strings.TrimSpace(option), "name="))
-				if isKey && len(providers) > 0 && strings.HasPrefix(providers[0].name, "decorations.") {
+				providers = slices.DeleteFunc(providers, func(p provider) bool { return !strings.HasPrefix(p.name, "decorations.") })
+				if isKey && len(providers) > 0 {
 					if advice = d.load(providers[0]); s.Path == d.Project.Abs(fault.File) && s.Line(at) >= fault.Line {
 						return advice
 					}
@@ -71,6 +72,9 @@ func (d *Document) adviseKey(fault diag.Diagnostic) Advice {
 		return d.load(provider{kind: "tikz", name: "quotes"})
 	case key == "decoration":
 		return d.adviseDecoration(fault)
+	case slices.ContainsFunc(d.providersOf(itemColor+key), func(p provider) bool { return p.kind == "colors" }):
+		fault.Subject = key
+		return d.adviseColor(fault)
 	case family == "pgf" && strings.HasPrefix(key, "decoration/"):
 		key = strings.TrimPrefix(key, "decoration/")
 		if key == "mark" {
@@ -128,7 +132,7 @@ func (d *Document) adviseColor(fault diag.Diagnostic) Advice {
 		}
 		line := fmt.Sprintf(`\PassOptionsToPackage{%s}{xcolor}`, p.name)
 		advice := Advice{Hint: "Put " + line + ` before \documentclass.`}
-		// The sets give different colours under one name.
+		// Where the sets give different colours under one name, the choice is the writer's.
 		for _, s := range d.Sources() {
 			if class, ok := s.Class(); ok && len(d.providersOf(itemColor+fault.Subject)) == 1 && advice.Edits == nil {
 				advice.Edits = s.insert(class.From, line+"\n")

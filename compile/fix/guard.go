@@ -132,7 +132,7 @@ func (v *inventory) addText(s *advice.Source, namesAreWords bool) {
 			i = max(i, s.Partner(i))
 		case token.Kind == latex.OpenBracket && s.Partner(i) > 0 && i > 0 && isSetting(s.Text(s.Tokens[i-1].Span), s.Src[token.To:s.Tokens[s.Partner(i)].From]):
 			i = s.Partner(i)
-		case token.Kind == latex.Control && len(text) > 2 && len(s.CommandAt(i).Args()) == 0:
+		case token.Kind == latex.Control && len(text) > 2 && s.CommandAt(i).Arg(0) == "" && s.CommandAt(i).Opt(0) == "":
 			v.symbols.add(text)
 		case token.Kind == latex.Text, token.Kind == latex.Verbatim:
 			for _, word := range strings.FieldsFunc(text, isSeparator) {

@@ -110,7 +110,7 @@ func (t *trial) wrote(e advice.Edit, d diag.Diagnostic) bool {
 	case isName(d.Code) || d.Code == advice.BareSpecial:
 		// A paragraph is often one line, and may hold a second slip.
 		return strings.Contains(e.Insert, strings.TrimSuffix(d.Subject, ".tex")) && !slices.ContainsFunc(t.gone, hidesOthers) ||
-			d.Code == advice.BareSpecial && strings.Contains(e.Insert, "$")
+			(d.Subject == "_" || d.Subject == "^") && strings.Contains(e.Insert, "$")
 	}
 	return true
 }

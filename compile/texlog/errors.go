@@ -46,7 +46,7 @@ func (r *report) addError(e *entry, d diag.Diagnostic) {
 	if r.own(e.file) && e.line > 0 {
 		s = r.doc.Source(r.abs(e.file))
 	}
-	if s == nil {
+	if s == nil || e.line > s.LineCount()+1 {
 		r.addForeign(e, d)
 		return
 	}
@@ -204,13 +204,17 @@ func (p place) takesName(at int, name string) bool {
 }
 
 // followsFromName reports whether a name is undefined only because of an
-// earlier error: its \newcommand was misspelt, or a package is tripping over
-// its own parts.
+// earlier error: its definition failed, its environment was left too soon, or
+// a package is tripping over its own parts.
 func (r *report) followsFromName(d diag.Diagnostic, p place) bool {
-	if d.Code != advice.UndefinedCommand || r.errors == 0 {
+	switch {
+	case r.errors == 0:
 		return false
-	}
-	if p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) {
+	case d.Code == advice.UndefinedColor, d.Code == advice.UnknownKey:
+		return r.anywhere(`\definecolor{`+strings.TrimPrefix(d.Subject, "/tikz/")+"}").Source != nil
+	case d.Code != advice.UndefinedCommand:
+		return false
+	case p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) || r.doc.LoadedPackageDefines(d.Subject):
 		return true
 	}
 	return slices.ContainsFunc(r.list, func(earlier diag.Diagnostic) bool {
@@ -234,7 +238,7 @@ func (r *report) lastLoad(name string, stop place) place {
 func (r *report) addUnnamed(e *entry, d diag.Diagnostic, stop place) {
 	sign := r.misplacedSign(e, d, stop)
 	for _, x := range r.doc.Imbalances(stop.Source) {
-		covers := x.Reach.From <= stop.at && stop.at <= x.Reach.To
+		covers := x.Reach.From <= stop.at && stop.at <= x.Reach.To && (x.Due == 0 || stop.at <= x.Due || r.derailed || d.Code == advice.RunawayArgument)
 		// A sign that is bare is so whatever else is wrong, unless that changes the mode.
 		if covers && (sign.Source == nil || !x.Mild && (x.Code != advice.UnclosedBrace && x.Code != advice.ExtraBrace || x.At < sign.at && r.errors > 0)) {
 			if !r.inWake(stop, false) {
@@ -248,6 +252,15 @@ func (r *report) addUnnamed(e *entry, d diag.Diagnostic, stop place) {
 			r.addAt(describeSign(d, sign), sign)
 			r.leaveWake(sign, stop)
 		}
+		return
+	}
+	if evident := evidentFault(e, stop); evident.Source != nil && !r.derailed {
+		if evident.Src[evident.at] == '\\' {
+			d.Message = `A \left or \right has no partner`
+			d.Hint = `Each \left needs a \right in the same cell of the formula; \left. and \right. print nothing.`
+		}
+		r.addAt(d, evident)
+		r.leaveWake(evident, stop)
 		return
 	}
 	if r.derailed || r.inWake(stop, false) {
@@ -307,7 +320,7 @@ func (r *report) addImbalance(s *advice.Source, x advice.Imbalance) {
 // addElsewhere reports the last imbalance of a kind in the files read so far.
 func (r *report) addElsewhere(wanted func(advice.Imbalance) bool) bool {
 	for _, s := range slices.Backward(r.doc.Sources()) {
-		if filepath.Ext(s.Path) == ".sty" || filepath.Ext(s.Path) == ".cls" || s.Path != r.Root && !slices.Contains(r.Sources, s.Path) {
+		if isPackage(s.Path) || s.Path != r.Root && !slices.Contains(r.Sources, s.Path) {
 			continue
 		}
 		if i := slices.IndexFunc(r.doc.Imbalances(s), wanted); i >= 0 {
@@ -347,7 +360,12 @@ func (r *report) addRunaway(e *entry, d diag.Diagnostic) {
 	}
 	start := findSquashed(s, s.All(), strings.TrimSuffix(e.runaway, `\ETC.`))
 	runsAway := func(x advice.Imbalance) bool { return x.Reach.To == len(s.Src) && x.Code != advice.UnclosedMath }
-	if i := slices.IndexFunc(r.doc.Imbalances(s), runsAway); i >= 0 {
+	// What TeX quotes tells the open argument from a group that is harmlessly open.
+	i := slices.IndexFunc(r.doc.Imbalances(s), func(x advice.Imbalance) bool { return runsAway(x) && start.To > 0 && x.At >= start.From-1 })
+	if i < 0 {
+		i = slices.IndexFunc(r.doc.Imbalances(s), runsAway)
+	}
+	if i >= 0 {
 		if x := r.doc.Imbalances(s)[i]; !r.inWake(place{s, x.At, true}, false) || x.Code == advice.UnclosedBrace {
 			r.addImbalance(s, x)
 		}

@@ -36,6 +36,10 @@ func (s *fileStack) parents() []string {
 }
 
 func (s *fileStack) push(name string) {
+	// No package is open as the document begins, whatever the brackets said.
+	for strings.HasSuffix(name, ".aux") && isPackage(s.top()) {
+		s.open = s.open[:len(s.open)-1]
+	}
 	if len(s.open) == maxOpenFiles {
 		s.open = slices.Delete(s.open, 1, 2)
 	}
@@ -72,7 +76,7 @@ func (s *fileStack) scan(line string) {
 			switch {
 			case s.asides > 0 && i > 0:
 				s.asides--
-			case afterText && rest != "" && !hasAnyPrefix(rest, ")", " (", " [", " )"):
+			case afterText && rest != "" && !hasAnyPrefix(rest, ")", " (", " [", " )") && !isPackage(s.top()):
 			case len(s.open) > 0:
 				s.closed, s.open, s.asides = s.top(), s.open[:len(s.open)-1], 0
 				afterText = false
@@ -120,6 +124,10 @@ func (s *fileStack) nameAt(text string) (string, int) {
 		plausible = first
 	}
 	return plausible, len(plausible)
+}
+
+func isPackage(name string) bool {
+	return strings.HasSuffix(name, ".sty") || strings.HasSuffix(name, ".cls")
 }
 
 func endsName(c byte) bool {

@@ -17,6 +17,14 @@ const emptyBibliography = "The bibliography is empty, which this class does not 
 // cause is in the sources or the bibliography, or else the file is damaged.
 func (r *report) addGenerated(e *entry, d diag.Diagnostic) {
 	extension := filepath.Ext(e.file)
+	// TeX may have been confused as the file opened, and may still be once it has closed.
+	if caller := r.caller(e); caller.Source != nil && extension != ".aux" {
+		if r.inWake(caller, false) && !namesSomething(d.Code) {
+			return
+		}
+		caller.at++
+		defer r.leaveWake(caller, caller)
+	}
 	switch {
 	case extension == ".bbl" && r.addInBibliography(e, d):
 		return

@@ -156,6 +156,22 @@ func (r *report) misplacedSign(e *entry, d diag.Diagnostic, stop place) place {
 	return place{stop.Source, r.nth(e, d, found), true}
 }
 
+// evidentFault finds the fault in a formula that an error describes, if the
+// source plainly has one.
+func evidentFault(e *entry, stop place) place {
+	span, at := construct(stop), -1
+	switch {
+	case strings.HasPrefix(e.text, `Missing \right`), strings.HasPrefix(e.text, `Extra \right`), strings.Contains(e.text, `forgotten \right`):
+		at = stop.UnpairedFence(latex.Span{From: min(span.From, stop.Paragraph(stop.at).From), To: stop.at})
+	case strings.HasPrefix(e.text, "Double su"):
+		at = stop.DoubleScript(span)
+	}
+	if at < 0 {
+		return place{}
+	}
+	return place{stop.Source, at, true}
+}
+
 // locateConfusion narrows an error with no subject to a part of its construct.
 func (r *report) locateConfusion(e *entry, d diag.Diagnostic, stop place) place {
 	span := construct(stop)
@@ -166,14 +182,6 @@ func (r *report) locateConfusion(e *entry, d diag.Diagnostic, stop place) place 
 		}
 	case d.Code == advice.MathOutsideMath && stop.at == stop.LineSpan(e.line).To && strings.TrimSpace(stop.Text(stop.LineSpan(e.line))) == "":
 		return place{stop.Source, stop.LineSpan(e.line).From, true}
-	case strings.HasPrefix(e.text, `Missing \right`), strings.HasPrefix(e.text, `Extra \right`), strings.Contains(e.text, `forgotten \right`):
-		if at := stop.UnpairedFence(latex.Span{From: min(span.From, stop.Paragraph(stop.at).From), To: stop.at}); at >= 0 {
-			return place{stop.Source, at, true}
-		}
-	case strings.HasPrefix(e.text, "Double su"):
-		if at := stop.DoubleScript(span); at >= 0 {
-			return place{stop.Source, at, true}
-		}
 	case strings.HasPrefix(e.text, "Paragraph ended") && e.runaway != "":
 		if found := findSquashed(stop.Source, stop.Paragraph(max(stop.at-1, 0)), strings.TrimSuffix(e.runaway, `\ETC.`)); found.To > 0 && !stop.InMaths(stop.at) {
 			return place{stop.Source, found.From, true}

@@ -211,7 +211,7 @@ func (r *report) beganIn(closed string, e *entry) bool {
 	}
 	earlier, _ := r.Read(r.abs(closed))
 	tail := linesOf(earlier, e.line, len(earlier))
-	return len(tail) > 0 && !hasBlankLine(tail)
+	return len(tail) > 0 && !hasBlankLine(tail) && !bytes.Contains(tail, []byte(`\begin{document}`))
 }
 
 // linesOf returns the lines first to last of a file.

@@ -1,0 +1,109 @@
+package advice
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+)
+
+// mend applies the cure for the first imbalance of a source.
+func mend(source string) (mended, code string) {
+	d := &Document{Project: &project.Project{Root: "/p"}, Root: "/p/main.tex", Dir: "/p", Read: func(abs string) ([]byte, bool) {
+		return []byte(source), abs == "/p/main.tex"
+	}}
+	s := d.Source(d.Root)
+	for _, x := range d.Imbalances(s) {
+		fault := diag.Diagnostic{Code: x.Code, Subject: x.Subject, File: "main.tex"}
+		fault.Line, fault.Column = s.Position(x.At)
+		for _, e := range slices.Backward(d.Advise(fault).Edits) {
+			source = source[:e.From] + e.Insert + source[e.To:]
+		}
+		return source, x.Code
+	}
+	return source, ""
+}
+
+func TestALostDelimiterIsPutBack(t *testing.T) {
+	for _, marked := range []string{
+		`Then (‹$›y_1 + 2$) holds.`,
+		`Let $a$, $b‹$›, and $c$ be given.`,
+		`So $p_1, p_2, \dots‹$› are all of them.`,
+		`We compare with the ‹$›<$ operator.`,
+		`An $\infty‹$›-groupoid is small.`,
+		`It is $$a = b$‹$› here.`,
+		"\\caption{One\n  two.‹}›\n\\label{a}\n\\end{figure}",
+		"\\node at (0,0) {$a$ and \\emph{b}‹}›;\n\\end{tikzpicture}",
+		"\\newcommand{\\a‹}›{x}\n\\newcommand{\\b}{y}",
+		`The \texttt{read-only‹}› or other mode.`,
+		`Both $\mathit{round}$ and $\mathit{round‹}› + 1$.`,
+		"\\begin{lemma}\nAll is well.\nTruly.‹\n\\end{lemma}›\n\n\\begin{proof}\nClear.\n\\end{proof}",
+		"\\begin{itemize}\n  \\item a\n  \\begin{itemize}\n    \\item b‹\n  \\end{itemize}›\n  \\item c\n\\end{itemize}",
+		"\\only<2>{\n\\begin{tabular}{l}\na‹\n\\end{tabular}›\n}\nText.",
+		"Then\n‹\\begin{equation}\n›a = b\n\\end{equation}",
+		"\\begin{verbatim}\nx\n\\end{verbat‹i›m}\nText.",
+	} {
+		before, rest, _ := strings.Cut(marked, "‹")
+		lost, after, _ := strings.Cut(rest, "›")
+		if got, _ := mend(before + after); got != before+lost+after {
+			t.Errorf("%s\ngave %s", marked, got)
+		}
+	}
+}
+
+func TestAStrayBraceIsToldFromTheOneLeftOver(t *testing.T) {
+	for broken, want := range map[string]string{
+		`A.\footnote{See the \emph{first}} part of it.} B.`: `A.\footnote{See the \emph{first} part of it.} B.`,
+		`\emph{in $\mathcal{C}}$ alone} it is`:              `\emph{in $\mathcal{C}$ alone} it is`,
+		`They \emph{do not} allow a thing}.`:                `They \emph{do not} allow a thing}.`,
+	} {
+		if got, code := mend(broken); got != want || code != ExtraBrace {
+			t.Errorf("%s gave %s, %s", broken, code, got)
+		}
+	}
+}
+
+func TestSoundSourcesHaveNoImbalance(t *testing.T) {
+	for _, source := range []string{
+		`\begin{tabular}{>{$}c<{$}}a\end{tabular} $a$$b$ $x \text{ if $y$}$ \$ \{ \verb|{$|`,
+		`\def\bq{\begin{equation}}\newenvironment{a}{\begin{quote}}{\end{quote}}\bq x\end{equation}`,
+		"50\\% % {$\n\\draw ($(a)+(b)$);",
+	} {
+		if _, code := mend(source); code != "" {
+			t.Errorf("%s has %s", source, code)
+		}
+	}
+}
+
+func TestASlipIsToldFromAnotherName(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"smtih2020 smith2020": true, "smth2020 smith2020": true, "Smith2020 smith2020": true, "sec:intrro sec:intro": true,
+		"fgi:plot fig:plot": true, "fig-plot fig:plot": true, "sec:methoda sec:methods": true,
+		"smith2021 smith2020": false, "smith2020a smith2020": false, "smith2020a smith2020b": false, "smith2002 smith2020": false,
+		"fig:plot fig:plots": false, "fig:plota fig:plotb": false, "fig:plotA fig:plota": false, "eq:x-def eq:y-def": false,
+		"rem:main lem:main": false, "ABC04 ABD04": false, "fig:plots-a fig:plot-a": false, "chapter1 chapter": false,
+	} {
+		if wrong, right, _ := strings.Cut(pair, " "); Misspells(wrong, right) != want {
+			t.Errorf("%s: want %t", pair, want)
+		}
+	}
+}
+
+func TestDistanceCountsSlips(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		word := make([]byte, 2+r.IntN(8))
+		for i := range word {
+			word[i] = byte('a' + r.IntN(3))
+		}
+		at := r.IntN(len(word) - 1)
+		right := string(word)
+		wrong := []string{right[:at] + right[at+1:], right[:at] + "z" + right[at:], right[:at] + "z" + right[at+1:], right[:at] + right[at+1:at+2] + right[at:at+1] + right[at+2:]}[r.IntN(4)]
+		if got := distance(wrong, right, 2); got != distance(right, wrong, 2) || got > 1 || (got == 0) != (wrong == right) {
+			t.Fatalf("%s and %s are %d apart", wrong, right, got)
+		}
+	}
+}
