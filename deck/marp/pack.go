@@ -9,8 +9,6 @@ import (
 	"sync"
 
 	"github.com/tdewolff/parse/v2/css"
-
-	"galley/deck/bundle"
 )
 
 const (
@@ -46,14 +44,14 @@ func (r *rendering) packStyles(t *theme, slides []*slide) {
 	if r.hasMath {
 		basics = r.deck.Math
 	}
-	p.write(parseOwn(bundle.Text("marp/scaffold.css")))
+	p.write(bundled("marp/scaffold.css").statements)
 	p.out.WriteString(container + " > svg > foreignObject > :where(section){container-type:size}\n")
-	p.write(parseOwn(bundle.Text("marp/" + basics + ".css")))
+	p.write(bundled("marp/" + basics + ".css").statements)
 	p.write(t.statements)
 
 	own := func(style styleElement) []statement {
 		// Only a theme can import a theme.
-		return slices.DeleteFunc(r.parseSheet(r.file, style.css, lex(style.css, style.line)), func(s statement) bool {
+		return slices.DeleteFunc(r.use(r.file, parseSheet(style.css, style.line)), func(s statement) bool {
 			name, ok := importedName(s)
 			return ok && !strings.Contains(name, ".")
 		})
@@ -72,7 +70,7 @@ func (r *rendering) packStyles(t *theme, slides []*slide) {
 		}
 		p.writeScoped(scoped, scopeAttribute(i+1))
 	}
-	p.write(parseOwn(bundle.Text("marp/backgrounds.css")))
+	p.write(bundled("marp/backgrounds.css").statements)
 	r.deck.CSS = p.imports.String() + p.out.String()
 	r.deck.Fetches = p.imports.String() + p.fetches.String()
 }
@@ -129,21 +127,28 @@ func (p *packer) writeUnscoped(s statement) {
 func (p *packer) writeRule(rule statement) {
 	var all, sections []string
 	numbersPages := false
+	setsFontSize := slices.ContainsFunc(rule.block, func(s statement) bool { return s.name() == "font-size" })
 	for _, written := range rule.selectors() {
 		selector := withScaledCode(written)
 		if p.scope != "" {
 			selector = "section[" + p.scope + "]" + afterSection(selector)
 		}
-		selector = rootSelector().ReplaceAllString(selector, "${1}section:root")
-		bare := attributeTest().ReplaceAllString(selector, "")
-		numbersPages = numbersPages || pageNumber().MatchString(bare)
+		// The plain tests spare most of a theme's selectors the patterns, which are slow.
+		if strings.Contains(selector, ":root") {
+			selector = rootSelector().ReplaceAllString(selector, "${1}section:root")
+		}
+		bare := selector
+		if strings.Contains(bare, "[") {
+			bare = attributeTest().ReplaceAllString(bare, "")
+		}
+		numbersPages = numbersPages || strings.HasSuffix(bare, ":after") && pageNumber().MatchString(bare)
 		if rest, ok := strings.CutPrefix(selector, ":marpit-container"); ok {
 			selector = container + rest
 		} else {
 			selector = container + " > svg > foreignObject > section" + afterSection(selector)
 		}
 		selector = strings.ReplaceAll(selector, "section:root", rootSection)
-		if all = append(all, selector); targetsSection().MatchString(bare) {
+		if all = append(all, selector); setsFontSize && targetsSection().MatchString(bare) {
 			sections = append(sections, selector)
 		}
 	}
@@ -177,16 +182,17 @@ func afterSection(selector string) string {
 
 // withScaledCode makes a selector for pre cover the element that takes its place.
 func withScaledCode(selector tokens) string {
-	selector = slices.Clone(selector)
+	var out strings.Builder
 	inTest := false
 	for i, t := range selector {
 		inTest = t.kind == css.LeftBracketToken || inTest && t.kind != css.RightBracketToken
 		isType := !inTest && t.kind == css.IdentToken && (i == 0 || selector[i-1].text != "." && selector[i-1].text != ":")
 		if isType && strings.EqualFold(t.text, "pre") {
-			selector[i].text = ":is(pre,marp-pre)"
+			t.text = ":is(pre,marp-pre)"
 		}
+		out.WriteString(t.text)
 	}
-	return selector.String()
+	return strings.TrimSpace(out.String())
 }
 
 func (p *packer) writeValue(value tokens, namesAnimation bool) {

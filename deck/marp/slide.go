@@ -72,7 +72,7 @@ func (r *rendering) sectionOf(s *slide) (attrs attributes, style declarations) {
 		style.set("background-position", cmp.Or(s.locals["backgroundPosition"].text, "center"))
 		style.set("background-repeat", cmp.Or(s.locals["backgroundRepeat"].text, "no-repeat"))
 		style.set("background-size", cmp.Or(s.locals["backgroundSize"].text, "cover"))
-		r.noteAddresses(r.file, lex(image.text, image.line))
+		r.use(r.file, &sheet{addresses: addressesIn(lex(image.text, image.line))})
 	}
 	return attrs, style
 }

@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	esbuild "github.com/evanw/esbuild/pkg/api"
 	"github.com/tdewolff/parse/v2/css"
 
-	"galley/deck/bundle"
 	"galley/internal/diag"
 )
 
@@ -20,32 +18,17 @@ const maxThemes = 100
 // theme is a theme with those it imports written into it.
 type theme struct {
 	statements []statement
-	// comments holds the "@name value" lines of its comments, a theme's own after those it imports.
+	// comments holds those of its sheets, a theme's own after those it imports.
 	comments [][2]string
 	loaded   int
 }
 
 // ThemeName gives the name that a style sheet has as a theme, or "".
-func ThemeName(sheet string) string {
-	if !strings.Contains(sheet, "@theme") {
+func ThemeName(text string) string {
+	if !strings.Contains(text, "@theme") {
 		return ""
 	}
-	return (&theme{comments: metadata(lex(sheet, 1))}).last("theme")
-}
-
-func metadata(all tokens) (found [][2]string) {
-	for _, t := range all {
-		if t.kind != css.CommentToken {
-			continue
-		}
-		for line := range strings.Lines(strings.TrimSuffix(t.text[len("/*"):], "*/")) {
-			words := strings.Fields(strings.TrimLeft(line, "*! \t"))
-			if len(words) >= 2 && words[0][0] == '@' {
-				found = append(found, [2]string{words[0][1:], strings.Join(words[1:], " ")})
-			}
-		}
-	}
-	return found
+	return (&theme{comments: metadata(lex(text, 1))}).last("theme")
 }
 
 func (t *theme) last(name string) (value string) {
@@ -58,11 +41,12 @@ func (t *theme) last(name string) (value string) {
 }
 
 // findTheme looks among Marp's three themes, and then the project's. file is "" for the former.
-func findTheme(name string, themes Themes) (file, sheet string, found bool) {
+func findTheme(name string, themes Themes) (file string, s *sheet, found bool) {
 	if name == "default" || name == "gaia" || name == "uncover" {
-		return "", bundle.Text("themes/" + name + ".css"), true
+		return "", bundled("themes/" + name + ".css"), true
 	}
-	return themes(name)
+	file, text, found := themes(name)
+	return file, parseSheet(text, 1), found
 }
 
 func (r *rendering) missingTheme(name, file string, line int, consequence string) {
@@ -75,25 +59,24 @@ func (r *rendering) missingTheme(name, file string, line int, consequence string
 func (r *rendering) loadTheme(themes Themes) *theme {
 	named := r.globals["theme"]
 	name := cmp.Or(named.text, "default")
-	file, sheet, found := findTheme(name, themes)
+	file, own, found := findTheme(name, themes)
 	if !found {
 		r.missingTheme(name, r.file, named.line, ", so the default theme is used")
 		delete(r.globals, "theme")
-		file, sheet, _ = findTheme("default", themes)
+		file, own, _ = findTheme("default", themes)
 	}
 	t := &theme{}
-	t.statements = r.readTheme(t, file, sheet, themes, []string{name})
+	t.statements = r.readTheme(t, file, own, themes, []string{name})
 	r.scaling = t.last("auto-scaling")
 	r.setSize(t)
 	return t
 }
 
 // readTheme parses a theme, and replaces its imports of other themes by their content.
-func (r *rendering) readTheme(t *theme, file, sheet string, themes Themes, importers []string) []statement {
+func (r *rendering) readTheme(t *theme, file string, own *sheet, themes Themes, importers []string) []statement {
 	t.loaded++
-	all := lex(sheet, 1)
 	var first, rest []statement
-	for _, s := range r.parseSheet(file, sheet, all) {
+	for _, s := range r.use(file, own) {
 		name, isImport := importedName(s)
 		if !isImport {
 			rest = append(rest, s)
@@ -114,7 +97,7 @@ func (r *rendering) readTheme(t *theme, file, sheet string, themes Themes, impor
 			rest = append(rest, r.readTheme(t, innerFile, inner, themes, append(slices.Clip(importers), name))...)
 		}
 	}
-	t.comments = append(t.comments, metadata(all)...)
+	t.comments = append(t.comments, own.comments...)
 	return append(first, rest...)
 }
 
@@ -129,42 +112,6 @@ func importedName(s statement) (string, bool) {
 	}
 	name := s.head[i].address()
 	return name, !strings.Contains(name, "/")
-}
-
-// parseSheet parses a style sheet of the deck's, or with no file one of Marp's.
-func (r *rendering) parseSheet(file, sheet string, all tokens) []statement {
-	parser := cssParser{rest: all}
-	list, _ := parser.block(0)
-	r.noteAddresses(file, all)
-	if parser.brokenAt > 0 {
-		r.noticeIn(file, diag.SeverityWarning, CodeInvalidStyle, parser.brokenAt, "Marp ignores a style sheet with such a fault.",
-			"this brace has no partner")
-	} else if hasNestedRules(list) {
-		// Selectors are rewritten one by one, so each must stand at the top.
-		flat := esbuild.Transform(sheet, esbuild.TransformOptions{
-			Loader: esbuild.LoaderCSS, Supported: map[string]bool{"nesting": false, "is-pseudo-class": false},
-		})
-		if len(flat.Errors) == 0 {
-			list, _ = (&cssParser{rest: lex(string(flat.Code), 1)}).block(0)
-		}
-	}
-	return list
-}
-
-func (r *rendering) noteAddresses(file string, all tokens) {
-	importing := false
-	for _, t := range all {
-		if t.kind == css.URLToken || importing && t.kind == css.StringToken {
-			found := Address{URL: t.address(), File: file, Line: t.line}
-			if file == "" {
-				found.File, found.Line = r.file, r.globals["theme"].line
-			}
-			if !strings.HasPrefix(found.URL, "data:") {
-				r.deck.Addresses = append(r.deck.Addresses, found)
-			}
-		}
-		importing = strings.EqualFold(t.text, "@import") || importing && t.kind == css.WhitespaceToken
-	}
 }
 
 // setSize takes the size that the theme gives its sections, or the one that the size directive names.
@@ -206,7 +153,7 @@ func (r *rendering) setSize(t *theme) {
 		return
 	}
 	r.deck.Width, r.deck.Height = width, height
-	t.statements = append(t.statements, parseOwn(fmt.Sprintf("section{width:%gpx;height:%gpx}", width, height))...)
+	t.statements = append(t.statements, parseSheet(fmt.Sprintf("section{width:%gpx;height:%gpx}", width, height), 1).statements...)
 }
 
 // pixels converts an absolute CSS length, and gives 0 for anything else.
@@ -220,10 +167,4 @@ func pixels(length string) float64 {
 		}
 	}
 	return 0
-}
-
-// parseOwn parses CSS that comes with Galley.
-func parseOwn(sheet string) []statement {
-	list, _ := (&cssParser{rest: lex(sheet, 1)}).block(0)
-	return list
 }
