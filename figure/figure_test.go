@@ -198,6 +198,15 @@ func TestFloatsLabelsAndCitations(t *testing.T) {
 	}
 }
 
+func TestPapersThatHandleFloatsThemselves(t *testing.T) {
+	for _, preamble := range []string{`\makeatletter\let\endfigure\end@float\makeatother`, `\usepackage{endfloat}`} {
+		p := newProject(t, "main.tex", paperWith(`\documentclass{article}`+preamble, ""))
+		if got := textOf(t, p, Request{Code: `\begin{figure}x\caption{C}\end{figure}`}); got != "x Figure 1: C" {
+			t.Errorf("%s: got %q", preamble, got)
+		}
+	}
+}
+
 func TestTikZ(t *testing.T) {
 	p := newProject(t, "main.tex", paperWith(`\documentclass{article}\usepackage{amsmath,tikz}\newcommand\half{0.5}`+
 		`\usetikzlibrary{external}\tikzexternalize`, ""))

@@ -186,7 +186,7 @@ func (h *paper) preamble() []*latex.File {
 
 // frontMatter gives the start of the paper's body, as far as it sets things up:
 // the title, after which many classes change to two columns, and definitions.
-// onlyTitle says that a paper that has two columns already can do without it.
+// onlyTitle says that a paper that has its columns already can do without it.
 func (h *paper) frontMatter() (text string, onlyTitle bool) {
 	file := h.root
 	if _, begins := file.Document(); !begins {
