@@ -118,10 +118,11 @@ func benchBookDiff(b *bench) {
 	}
 }
 
-// checkResidentKB sums the resident memory of a process and all below it.
+// checkResidentKB sums the resident memory of a process and all below it, counting
+// shared pages once.
 func checkResidentKB(pid string) (total int) {
-	status, _ := os.ReadFile("/proc/" + pid + "/status") // one that has ended counts nothing
-	if _, rest, ok := strings.Cut(string(status), "VmRSS:"); ok {
+	status, _ := os.ReadFile("/proc/" + pid + "/smaps_rollup") // one that has ended counts nothing
+	if _, rest, ok := strings.Cut(string(status), "\nPss:"); ok {
 		total, _ = strconv.Atoi(strings.Fields(rest)[0])
 	}
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")

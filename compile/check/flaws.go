@@ -10,6 +10,10 @@ import (
 	"galley/internal/pdf"
 )
 
+// maxValidatedBytes bounds the check against the standard, which holds every
+// object in memory. A larger file's pages are still read.
+const maxValidatedBytes = 32 << 20
+
 // damage gives an error if some of a PDF is lost, so that comparing it would
 // report differences that nobody made.
 func (p *inspected) damage() error {
@@ -50,7 +54,7 @@ func (p *inspected) flaws(ctx context.Context) ([]diag.Diagnostic, error) {
 			})
 		}
 	}
-	if invalid == "" {
+	if invalid == "" && len(p.Data) <= maxValidatedBytes {
 		var err error
 		if invalid, err = p.doc.Validate(ctx); err != nil {
 			return nil, err

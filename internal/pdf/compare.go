@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"galley/internal/align"
@@ -69,13 +70,20 @@ var compareJob = newJob("compare", func(docs []*source, pair Pairing) (Differenc
 			return Difference{}, err
 		}
 	}
-	old, fresh := pages[0].words(pair.Masks), pages[1].words(pair.Masks)
-	changes := changedPassages(spellings(old), spellings(fresh))
-	if folios := movedFolios(old, fresh, changes, pair.New-pair.Old); folios != nil {
-		without := pair
-		without.Masks = slices.Concat(pair.Masks, folios)
-		if found, err := comparePages(pages, without); err != nil || len(found.Regions) == 0 && !found.Resized {
-			return Difference{Renumbered: true}, err
+	var old, fresh []Word
+	// Most pages that are compared prove the same, and need no words.
+	passages := sync.OnceValue(func() []align.Hunk {
+		old, fresh = pages[0].words(pair.Masks), pages[1].words(pair.Masks)
+		return changedPassages(spellings(old), spellings(fresh))
+	})
+	if offset := pair.New - pair.Old; offset != 0 {
+		changes := passages()
+		if folios := movedFolios(old, fresh, changes, offset); folios != nil {
+			without := pair
+			without.Masks = slices.Concat(pair.Masks, folios)
+			if found, err := comparePages(pages, without); err != nil || len(found.Regions) == 0 && !found.Resized {
+				return Difference{Renumbered: true}, err
+			}
 		}
 	}
 	found, err := comparePages(pages, pair)
@@ -85,7 +93,7 @@ var compareJob = newJob("compare", func(docs []*source, pair Pairing) (Differenc
 	join := func(words []Word, from, to int) string {
 		return strings.Join(spellings(words[max(from, 0):min(to, len(words))]), " ")
 	}
-	for _, c := range changes {
+	for _, c := range passages() {
 		found.Edits = append(found.Edits, Edit{
 			Before: join(old, c.A0-contextWords, c.A0), Delete: join(old, c.A0, c.A1),
 			Insert: join(fresh, c.B0, c.B1), After: join(old, c.A1, c.A1+contextWords),
@@ -145,12 +153,20 @@ func (p comparedPage) words(masks []Rect) []Word {
 	return slices.DeleteFunc(words, func(w Word) bool { return masked(w.Box, masks) })
 }
 
-func (p comparedPage) chars(masks []Rect) []Char {
-	var chars []Char
+func (p comparedPage) chars(masks []Rect) []*Char {
+	count := 0
 	for _, line := range p.text.Lines {
-		chars = append(chars, line.Chars...)
+		count += len(line.Chars)
 	}
-	return slices.DeleteFunc(chars, func(c Char) bool { return unicode.IsSpace(c.Rune) || masked(c.Box, masks) })
+	chars := make([]*Char, 0, count)
+	for _, line := range p.text.Lines {
+		for i := range line.Chars {
+			if c := &line.Chars[i]; !unicode.IsSpace(c.Rune) && !masked(c.Box, masks) {
+				chars = append(chars, c)
+			}
+		}
+	}
+	return chars
 }
 
 func spellings(words []Word) []string {
@@ -188,10 +204,10 @@ func isOutermost(word Word, all []Word) bool {
 
 // strayChars gives the boxes of the characters on either page that the other
 // lacks at that place. The order of drawing does not matter.
-func strayChars(old, fresh []Char, shift float64) []Rect {
+func strayChars(old, fresh []*Char, shift float64) []Rect {
 	// Places are single precision, which is a thousandth of a point on a poster.
 	shift += 0.002
-	near := func(a, b Char) bool {
+	near := func(a, b *Char) bool {
 		return a.Rune == b.Rune && math.Abs(a.X-b.X) <= shift && math.Abs(a.Y-b.Y) <= shift
 	}
 	if slices.EqualFunc(old, fresh, near) {
@@ -199,19 +215,19 @@ func strayChars(old, fresh []Char, shift float64) []Rect {
 	}
 	type cell struct {
 		char rune
-		x, y int
+		x, y int32
 	}
-	cellOf := func(c Char) cell { return cell{c.Rune, int(math.Floor(c.X / shift)), int(math.Floor(c.Y / shift))} }
+	cellOf := func(c *Char) cell { return cell{c.Rune, int32(math.Floor(c.X / shift)), int32(math.Floor(c.Y / shift))} }
 	var strays []Rect
-	for _, side := range [][2][]Char{{old, fresh}, {fresh, old}} {
+	for _, side := range [][2][]*Char{{old, fresh}, {fresh, old}} {
 		// One character for each cell is enough, since all in a cell are near each other.
-		others := make(map[cell]Char, len(side[1]))
+		others := make(map[cell]*Char, len(side[1]))
 		for _, c := range side[1] {
 			others[cellOf(c)] = c
 		}
 		for _, c := range side[0] {
 			at, matched := cellOf(c), false
-			for i := 0; i < 9 && !matched; i++ {
+			for i := int32(0); i < 9 && !matched; i++ {
 				other, ok := others[cell{at.char, at.x + (i+1)%3 - 1, at.y + (i/3+1)%3 - 1}]
 				matched = ok && near(c, other)
 			}
