@@ -62,6 +62,7 @@ func benchFarm(b *bench) {
 		}
 	}
 	change(0)
+	b.write(dir, "galley-check.toml", `preamble = '\usepackage{tikz}'`)
 	b.galley(dir, "check", "--update")
 	check := func(name, url string) side {
 		return side{name, change, func(int) { b.galley(dir, "check", "--nats", url) }}

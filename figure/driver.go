@@ -102,7 +102,7 @@ func (d *driver) files() map[string][]byte {
 		codeFile:                    []byte(strings.TrimRight(d.code.body.Src, " \t\n") + "\n\\par\n"),
 		d.paper.job() + ".aux":      []byte(d.labels.early),
 	}
-	if d.labels.bibliography != nil {
+	if len(d.labels.bibliography) > 0 {
 		files[d.paper.job()+".bbl"] = d.labels.bibliography
 	}
 	return files

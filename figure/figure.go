@@ -137,7 +137,7 @@ func (v Previewer) settle(ctx context.Context, d *driver, run *compile.FragmentR
 
 func (v Previewer) typeset(ctx context.Context, d *driver) (*compile.FragmentResult, error) {
 	if d.labels == nil {
-		d.labels = newLabels(d.paper, v.Compiler, d.request.Code)
+		d.labels = newLabels(d.paper, v.Compiler, d.request)
 	}
 	class := queue.Preview
 	if d.request.Batch {

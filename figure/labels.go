@@ -2,7 +2,6 @@ package figure
 
 import (
 	"bytes"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"galley/compile"
 	"galley/compile/advice"
+	"galley/internal/project"
 )
 
 // labels chooses the lines of aux files that a figure is set with. The paper's
@@ -27,39 +27,75 @@ type labels struct {
 	early string
 }
 
-func newLabels(h *paper, compiler *compile.Compiler, code string) *labels {
-	l := &labels{built: func() string { return "" }}
-	if h.standIn {
-		return l
+// Built is what a figure can use of its paper's last build.
+type Built struct {
+	// Aux is the aux files, joined.
+	Aux []byte
+	// Bibliography is biblatex's bbl file.
+	Bibliography []byte
+}
+
+// LastBuilt gives what Preview would take from the last build on this machine,
+// so that another machine can be given it as Request.Built.
+func (v Previewer) LastBuilt(p *project.Project, request Request) (Built, error) {
+	if err := request.prepare(p); err != nil {
+		return Built{}, err
 	}
-	files := compiler.LastAux(h.Document)
-	read := func(name string) []byte {
-		if files != nil {
-			return files[name]
-		}
+	h, err := findPaper(p, request, readPaste(request.Code))
+	if err != nil {
+		return Built{}, err
+	}
+	read := h.generated(v.Compiler)
+	return Built{Aux: h.joinedAux(read), Bibliography: h.bibliography(read)}, nil
+}
+
+// Refers reports whether code plainly refers to a label or cites something.
+func Refers(code string) bool { return strings.Contains(code, "ref") || strings.Contains(code, "cite") }
+
+// generated gives a reader of the last build's files.
+func (h *paper) generated(compiler *compile.Compiler) func(name string) []byte {
+	if h.standIn {
+		return func(string) []byte { return nil }
+	}
+	if files := compiler.LastAux(h.Document); files != nil {
+		return func(name string) []byte { return files[name] }
+	}
+	return func(name string) []byte {
 		// Another tool may have built the paper in place.
 		data, _ := h.project.ReadFile(filepath.Join(h.dir(), name))
 		return data
 	}
+}
+
+func (h *paper) bibliography(read func(string) []byte) []byte {
 	if bbl := read(h.job() + ".bbl"); bytes.HasPrefix(bbl, []byte("% $ biblatex")) {
-		l.bibliography = bbl
+		return bbl
 	}
-	l.built = sync.OnceValue(func() string {
-		main := string(read(h.job() + ".aux"))
-		parts := map[string]string{}
-		for line := range strings.Lines(main) {
-			if name := firstArgument(line, `\@input`); name != "" {
-				parts[name] = string(read(name))
-			}
+	return nil
+}
+
+func (h *paper) joinedAux(read func(string) []byte) (all []byte) {
+	main := read(h.job() + ".aux")
+	seen := map[string]bool{"": true}
+	for line := range strings.Lines(string(main)) {
+		if name := firstArgument(line, `\@input`); !seen[name] {
+			seen[name] = true
+			all = append(append(all, read(name)...), '\n')
 		}
-		var all strings.Builder
-		for _, name := range slices.Sorted(maps.Keys(parts)) {
-			all.WriteString(parts[name] + "\n")
-		}
-		return all.String() + main + "\n"
-	})
-	if strings.Contains(code, "ref") || strings.Contains(code, "cite") {
-		l.borrow(func(key string) bool { return strings.Contains(code, key) })
+	}
+	return append(all, main...)
+}
+
+func newLabels(h *paper, compiler *compile.Compiler, r Request) *labels {
+	l := &labels{}
+	if r.Built != nil && !h.standIn {
+		l.bibliography, l.built = r.Built.Bibliography, func() string { return string(r.Built.Aux) }
+	} else {
+		read := h.generated(compiler)
+		l.bibliography, l.built = h.bibliography(read), sync.OnceValue(func() string { return string(h.joinedAux(read)) })
+	}
+	if Refers(r.Code) {
+		l.borrow(func(key string) bool { return strings.Contains(r.Code, key) })
 	}
 	return l
 }
@@ -99,7 +135,7 @@ func (l *labels) borrow(wanted func(key string) bool) bool {
 	for line := range strings.Lines(l.built()) {
 		key := definedKey(line)
 		if (key != "" && wanted(key) || strings.HasPrefix(line, `\providecommand\NAT@force@numbers`)) && !strings.Contains(l.borrowed, line) {
-			found.WriteString(line)
+			found.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 		}
 	}
 	l.borrowed += found.String()

@@ -76,7 +76,10 @@ type Request struct {
 	// DPI sets a PNG's resolution, and lifts the limits on its size.
 	DPI float64
 
-	// Date pins the date. Batch marks bulk work, which gives way to previews.
+	// Built replaces the paper's last build on this machine.
+	Built *Built
+	// Date pins the date. Batch marks a check's work, which gives way to
+	// previews, and must not depend on whether the paper has been built.
 	Date  time.Time
 	Batch bool
 }
@@ -87,6 +90,9 @@ func invalid(format string, args ...any) error {
 
 // prepare checks the request, reads its file and fills in the defaults.
 func (r *Request) prepare(p *project.Project) (err error) {
+	if r.Batch {
+		r.Built = &Built{}
+	}
 	if r.File != "" {
 		if r.Code != "" {
 			return invalid("give either code or file, not both")

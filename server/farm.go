@@ -116,7 +116,7 @@ func (r remoteRunner) Run(ctx context.Context, request Request, progress func(Pr
 	request.Scope.NATS, request.Scope.Model = "", "" // the URL may hold a password
 	request.Scope.Caller.Env = travellingEnv(request.Scope.Caller.Env)
 	request.Scope.Root = r.call.Project.Root
-	urgent := request.Op == Figure.Name || strings.Contains(request.Op, "preview")
+	urgent := strings.Contains(request.Op, "preview")
 	answer, err := session.Do(ctx, farm.Encode(request), urgent, func(data []byte) {
 		var p Progress
 		if progress != nil && farm.Decode(data, &p) == nil {

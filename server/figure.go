@@ -2,8 +2,11 @@ package server
 
 import (
 	"context"
+	"slices"
 
+	"galley/compile/advice"
 	"galley/figure"
+	"galley/internal/diag"
 )
 
 // FigureInput asks for a preview of a figure.
@@ -40,12 +43,11 @@ var Figure = &Op[FigureInput, FigureResult]{
 	Description: "See a LaTeX figure or table exactly as the paper will set it: with the paper's own preamble, fonts, labels and column width. " +
 		"Returns a PNG, the ink's size, warnings (lines wider than the column, text under 6pt) and preambleToAdd, the lines that the paper still lacks. " +
 		"It takes a fraction of a second, so look after every change. It changes no file: insert the figure yourself.",
-	Portable: true,
-	Run:      previewFigure,
+	Run: previewFigure,
 }
 
 func figureFeature(c *catalog) {
-	c.add(Figure)
+	c.add(Figure, figureElsewhere)
 	c.status("pdf", func(w *Workbench) any {
 		for _, pool := range pdfPool.Started(w) {
 			return pool.Status()
@@ -54,16 +56,55 @@ func figureFeature(c *catalog) {
 	})
 }
 
-func previewFigure(ctx context.Context, c *Call, in FigureInput) (out FigureResult, err error) {
+func previewFigure(ctx context.Context, c *Call, in FigureInput) (FigureResult, error) {
+	request := in.request()
+	if c.Scope.NATS == "" {
+		return typesetFigure(ctx, c, request)
+	}
+	// A worker lacks this machine's last build. That may be large, so it is sent
+	// only for a figure that needs it.
+	if !figure.Refers(request.Code) {
+		out, err := figureElsewhere.Call(ctx, c, in)
+		if err != nil || !slices.ContainsFunc(out.Warnings, func(d diag.Diagnostic) bool {
+			return d.Code == advice.UndefinedReference || d.Code == advice.UndefinedCitation
+		}) {
+			return out, err
+		}
+	}
+	built, err := figure.Previewer{Compiler: c.Compiler}.LastBuilt(c.Project, request)
+	if err != nil {
+		return FigureResult{}, err
+	}
+	in.Attach("aux", "application/octet-stream", built.Aux)
+	in.Attach("bbl", "application/octet-stream", built.Bibliography)
+	return figureElsewhere.Call(ctx, c, in)
+}
+
+var figureElsewhere = &Op[FigureInput, FigureResult]{
+	Name:     "figure/preview-remote",
+	Private:  true,
+	Portable: true,
+	Run: func(ctx context.Context, c *Call, in FigureInput) (FigureResult, error) {
+		request := in.request()
+		request.Built = &figure.Built{Aux: in.Blob("aux"), Bibliography: in.Blob("bbl")}
+		return typesetFigure(ctx, c, request)
+	},
+}
+
+func (in *FigureInput) request() figure.Request {
+	return figure.Request{
+		Code: in.Code + string(in.Blob("code")), File: in.File, Origin: in.Origin, Preamble: in.Preamble,
+		Document: in.Document, Engine: in.Engine, LineWidth: in.LineWidth, Wide: in.Wide,
+		Caption: in.Caption, Label: in.Label, Placement: in.Placement, Format: figure.Format(in.Format), DPI: in.DPI,
+	}
+}
+
+func typesetFigure(ctx context.Context, c *Call, request figure.Request) (out FigureResult, err error) {
 	pool, err := pdfPool.Get(c)
 	if err != nil {
 		return out, err
 	}
-	result, err := figure.Previewer{Compiler: c.Compiler, PDF: pool}.Preview(ctx, c.Project, figure.Request{
-		Code: in.Code + string(in.Blob("code")), File: in.File, Origin: in.Origin, Preamble: in.Preamble,
-		Document: in.Document, Engine: in.Engine, LineWidth: in.LineWidth, Wide: in.Wide,
-		Caption: in.Caption, Label: in.Label, Placement: in.Placement, Format: figure.Format(in.Format), DPI: in.DPI,
-	})
+	result, err := figure.Previewer{Compiler: c.Compiler, PDF: pool}.Preview(ctx, c.Project, request)
 	if err != nil {
 		return out, err
 	}

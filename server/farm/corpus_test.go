@@ -17,7 +17,7 @@ import (
 func TestFiveHundredFixturesThroughAKillAndARestart(t *testing.T) {
 	const fixtures = 500
 	s := newSite(t, natsserver.Options{})
-	p := s.project()
+	p := s.project("galley-check.toml", `preamble = '\usepackage{tikz}'`)
 	write := func(n int, text string) {
 		if n%5 == 0 {
 			s.write(p, fmt.Sprintf("page%03d.tex", n), "\\documentclass{article}\n\\begin{document}\n"+text+"\n\\end{document}\n")

@@ -52,8 +52,8 @@ func TestRemoteWorkEqualsLocalWork(t *testing.T) {
 	s.worker(realToolchain, secrets...)
 	w := must(server.New(server.Options{Places: settings.Places{Cache: t.TempDir()}}))
 	defer w.Close()
-	p := s.project("paper/main.tex", "\\documentclass[twocolumn]{article}\\usepackage{house}\n\\begin{document}\n\\house\\ref{none}\n\\end{document}\n",
-		"styles/house.sty", `\newcommand\house{owl}`)
+	p := s.project("paper/main.tex", "\\documentclass[twocolumn]{article}\\usepackage{house}\n\\begin{document}\n\\section{A}\\label{a}\\house\\ref{none}\n\\end{document}\n",
+		"styles/house.sty", `\newcommand\house{owl}\newcommand\first{\ref{a}}`)
 	local := server.Scope{Root: p.Root, Face: server.FaceCLI, Caller: project.Caller{Env: append(os.Environ(), "TEXINPUTS="+p.Abs("styles")+":")}}
 	remote := local
 	remote.NATS, remote.Caller.Env = s.url, append(secrets, local.Caller.Env...)
@@ -62,7 +62,11 @@ func TestRemoteWorkEqualsLocalWork(t *testing.T) {
 		return out, diag.From(err)
 	}
 
-	for _, code := range []string{`\house\rule{300pt}{1pt}`, `\oops`} {
+	must(server.Build.Send(t.Context(), w, local, server.BuildInput{}, nil))
+	if err := os.Remove(p.Abs("paper/main.pdf")); err != nil {
+		t.Fatal(err)
+	}
+	for _, code := range []string{`\house\rule{300pt}{1pt}`, `\ref{a}`, `\first`, `\oops`} {
 		want, wantErr := figure(local, code)
 		got, err := figure(remote, code)
 		got.Start, got.EngineMs = want.Start, want.EngineMs
