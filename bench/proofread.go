@@ -1,3 +1,84 @@
 package main
 
-func benchProofread(*bench) {}
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"galley/proofread"
+)
+
+// benchProofread times the splitter beside git's word diff, which finds the same
+// differences but knows no LaTeX, and the built-in checker on a whole book.
+func benchProofread(b *bench) {
+	dir := b.project("")
+	tools, api := b.mcp(dir), b.serve(dir)
+	for _, size := range []int{12_000, 120_000} {
+		var old, revised string
+		prepare := func(turn int) {
+			old = proofreadSample(turn, size)
+			revised = strings.NewReplacer("teh", "the", "recieve", "receive", "x+y", "x-y").Replace(old)
+			b.write(dir, "old.tex", old)
+			b.write(dir, "new.tex", revised)
+		}
+		split := func(int) {
+			_, err := proofread.Split(old, revised, proofread.Options{})
+			b.check(err)
+		}
+		b.compare(fmt.Sprintf("split %d characters", size), 15,
+			side{"git diff --word-diff", prepare, func(int) { b.runExpecting(1, dir, "git", "diff", "--no-index", "--word-diff", "old.tex", "new.tex") }},
+			side{"the splitter alone", prepare, split},
+			side{"the splitter alone, unrelated texts", func(turn int) { old, revised = proofreadSample(turn, size), proofreadSample(-turn, size) }, split},
+			side{"galley edits", prepare, func(int) { b.galley(dir, "edits", "--json", "old.tex", "new.tex") }},
+			side{"review_edits", prepare, func(int) { tools.call("review_edits", map[string]string{"old": old, "new": revised}) }},
+			side{"HTTP", prepare, func(int) { api.post("edits", map[string]string{"old": old, "new": revised}) }},
+		)
+	}
+	benchChecker(b, "check a generated book of 1.5 MB", b.generatedBook(), "main.tex")
+	if book := filepath.Join(b.corpus, "papers", "hott-book"); b.corpus != "" {
+		if _, err := os.Stat(book); err == nil {
+			benchChecker(b, "check hott-book", b.project(book), "hott-online.tex")
+		}
+	}
+}
+
+// benchChecker needs no changed input: the built-in checker remembers nothing.
+func benchChecker(b *bench, job, dir, root string) {
+	b.env = append(b.env, "GALLEY_MODEL=")
+	b.compare(job, 5,
+		side{"galley proofread --no-daemon", nil, func(int) { b.galley(dir, "proofread", "--json", "--no-daemon", root) }},
+		side{"galley proofread", nil, func(int) { b.galley(dir, "proofread", "--json", root) }},
+	)
+}
+
+func (b *bench) generatedBook() string {
+	const chapters, chapterBytes = 15, 100_000
+	dir := b.project("")
+	var body strings.Builder
+	for chapter := range chapters {
+		b.write(dir, fmt.Sprintf("chapter%d.tex", chapter), proofreadSample(chapter, chapterBytes))
+		fmt.Fprintf(&body, "\\input{chapter%d}\n", chapter)
+	}
+	b.write(dir, "main.tex", "\\documentclass{book}\n\\begin{document}\n"+body.String()+"\\end{document}\n")
+	return dir
+}
+
+// proofreadSample is prose with markup in every sentence, and a slip in every third.
+func proofreadSample(seed, size int) string {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	words := strings.Fields("the the the of of and to in is that we for with this which by every bounded function sequence " +
+		"converges whenever measure compact estimate follows argument shows previous section result holds under " +
+		"assumption therefore consider space continuous operator defined above similar proof")
+	endings := []string{" $x+y$. ", " $f(t)$. ", ` in~\cite{knuth}. `, " \\emph{indeed}.\n", ".\n\n", " teh rest. ", " we recieve.\n"}
+	var text strings.Builder
+	for text.Len() < size {
+		text.WriteString("Then")
+		for range 8 + random.IntN(16) {
+			text.WriteString(" " + words[random.IntN(len(words))])
+		}
+		text.WriteString(endings[random.IntN(len(endings))])
+	}
+	return text.String()
+}
