@@ -147,10 +147,12 @@ func (f *file) findQuote(quote string, line int) (from, to int, err error) {
 	}
 	const shown = 10
 	var lines []int
-	for _, at := range found[:min(len(found), shown)] {
-		lines = append(lines, f.line(at[0]))
+	for _, at := range found {
+		if line := f.line(at[0]); len(lines) < shown && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
 	}
-	ambiguous := diag.Errorf(CodeQuoteAmbiguous, "%s has %.80q %d times (lines %s); quote more of it, or give its line", where, quote, len(found), strings.ReplaceAll(strings.Trim(fmt.Sprint(lines), "[]"), " ", ", "))
+	ambiguous := diag.Errorf(CodeQuoteAmbiguous, "%s has %.80q %d times (first on lines %s); quote more of it, or give its line", where, quote, len(found), strings.ReplaceAll(strings.Trim(fmt.Sprint(lines), "[]"), " ", ", "))
 	ambiguous.Details = map[string]any{"lines": lines}
 	return 0, 0, ambiguous
 }

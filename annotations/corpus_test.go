@@ -164,7 +164,7 @@ func (f fixture) tryHighlights(compiler *compile.Compiler, pool *pdf.Pool) {
 	used := slices.DeleteFunc(slices.Clone(marks), func(c pdf.Comment) bool { return c.Page == 0 || c.Name != "" })
 	data, err := build.PDF.Highlighted(f.Context(), used)
 	f.must(err)
-	imported, err := Import(f.Context(), f.p, doc, f.open(pool, data), func() *Typeset { return build })
+	imported, err := Import(f.Context(), f.p, []document.Document{doc}, f.open(pool, data), func() *Typeset { return build })
 	f.must(err)
 
 	exact, right, elsewhere, pinned := 0, 0, 0, 0

@@ -43,7 +43,7 @@ type files struct {
 	read map[string]func() (*file, error)
 
 	finding sync.Mutex
-	wholes map[string]whole
+	wholes  map[string]whole
 }
 
 type file struct {

@@ -74,13 +74,14 @@ func (p *pages) get(ctx context.Context, number int, leftOut ...pdf.Rect) (*prin
 	return p.read[number], nil
 }
 
-// printed gives what a document's files print. extra are files that it may read
-// in ways that cannot be seen without running it.
-func (f *files) printed(doc document.Document, extra ...string) *printed.Sources {
+// printed gives what the wanted files print. The others lend their macros.
+func (f *files) printed(wanted, others []string) *printed.Sources {
 	var list []printed.File
-	for _, path := range append(f.sources(doc), extra...) {
-		if source, err := f.get(path); err == nil && !slices.ContainsFunc(list, func(known printed.File) bool { return known.Path == source.source.Path }) {
-			list = append(list, printed.File{Path: source.source.Path, Scan: source.scan()})
+	seen := map[string]bool{}
+	for i, path := range slices.Concat(wanted, others) {
+		if source, err := f.get(path); err == nil && !seen[source.source.Path] {
+			seen[source.source.Path] = true
+			list = append(list, printed.File{Path: source.source.Path, Scan: source.scan(), OnlyMacros: i >= len(wanted)})
 		}
 	}
 	return printed.NewSources(list)
@@ -178,8 +179,9 @@ func AddOnPage(ctx context.Context, p *project.Project, t *Typeset, region Regio
 	}
 	files := newFiles(p)
 	hint := files.hint(func() *Typeset { return t }, region.Page, append(selection.Boxes(), region.Areas...)[0])
+	// SyncTeX also knows the files that are read in ways that cannot be seen without TeX.
 	path, _, _ := hint()
-	at, err := files.pinPrinted(files.printed(t.Document, path), selection, hint, region.Text == "")
+	at, err := files.pinPrinted(files.printed(append(files.sources(t.Document), path), nil), selection, hint, region.Text == "")
 	if errors.Is(err, printed.ErrNoText) || errors.Is(err, printed.ErrNoSource) || errors.Is(err, printed.ErrAmbiguous) {
 		err = diag.Errorf(CodeUnplaced, "that part of page %d has no place in the source: %v; annotate the source instead", region.Page, err)
 	}
@@ -258,7 +260,7 @@ func eachPrinted(ctx context.Context, files *files, t *Typeset, list []Annotatio
 		return nil
 	}
 	slices.SortStableFunc(jobs, func(a, b job) int { return a.boxes[0].Page - b.boxes[0].Page })
-	sources, text := files.printed(t.Document, paths...), &pages{pdf: t.PDF}
+	sources, text := files.printed(paths, files.sources(t.Document)), &pages{pdf: t.PDF}
 	for _, j := range jobs {
 		marks, err := findMarks(ctx, sources, text, j.passage, j.boxes)
 		if err != nil {

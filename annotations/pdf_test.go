@@ -99,18 +99,21 @@ func TestExportedHighlightsImportIntoALaterDraft(t *testing.T) {
 	f.must(err)
 	f.equal(exported.Exported, "[1 2 3]")
 	reviewed, noBuild := f.open(pool, exported.PDF), func() *Typeset { return nil }
-	same, err := Import(t.Context(), f.p, build.Document, reviewed, noBuild)
+	same, err := Import(t.Context(), f.p, []document.Document{build.Document}, reviewed, noBuild)
 	f.equal([]any{err, same.Known, len(same.Annotations)}, []any{nil, 3, 0})
 
 	f.must(os.RemoveAll(f.p.Abs(".galley")))
 	herons, _, _ := strings.Cut(f.text("herons.tex"), "Dippers")
 	f.put("herons.tex", "A new opening paragraph.\n\n"+herons)
 	for _, known := range []int{0, 2} {
-		imported, err := Import(t.Context(), f.p, build.Document, reviewed, noBuild)
+		imported, err := Import(t.Context(), f.p, []document.Document{build.Document}, reviewed, noBuild)
 		f.equal([]any{err, imported.Known, len(imported.Unplaced)}, []any{nil, known, 1})
 	}
 	list := f.list().Annotations
-	f.equal([]any{len(list), list[0].Quote, list[0].Author, strings.Contains(list[0].Note, "Größe (of) \\ it"), list[1].Quote}, []any{2, quotes[0], "Zoë", true, quotes[1]})
+	f.equal([]any{len(list), list[0].Quote, list[0].Author, list[0].Note, list[1].Quote, list[1].Intent}, []any{2, quotes[0], "Zoë", "Größe (of) \\ it", quotes[1], "shorten"})
+
+	typed := gather([]pdf.Comment{{Name: exportedPrefix + "x", Text: exportedText(list[0]) + "\rI agree."}})
+	f.equal(commentText(typed[0].replies[0]), "I agree.")
 }
 
 func TestImportReadsEachKindOfMark(t *testing.T) {
@@ -125,7 +128,7 @@ func TestImportReadsEachKindOfMark(t *testing.T) {
 	).Replace(clean))
 	build := f.typeset(pool)
 	f.put("paper.tex", clean)
-	imported, err := Import(t.Context(), f.p, build.Document, build.PDF, func() *Typeset { return nil })
+	imported, err := Import(t.Context(), f.p, []document.Document{build.Document}, build.PDF, func() *Typeset { return nil })
 	f.must(err)
 	list := imported.Annotations
 	f.equal([]any{len(list), len(imported.Unplaced)}, "[3 0]")

@@ -142,7 +142,7 @@ func (c *Call) setPDFPages(ctx context.Context, list []annotations.Annotation) {
 // AnnotationsImportInput carries a reviewed PDF as the blob "pdf".
 type AnnotationsImportInput struct {
 	Binary
-	Document string `json:"document,omitempty" jsonschema:"The document that was reviewed. Default: the project's only one."`
+	Document string `json:"document,omitempty" jsonschema:"The document that was reviewed. Default: any of the project's."`
 	Name     string `json:"name,omitempty" jsonschema:"What messages call the PDF."`
 }
 
@@ -161,11 +161,15 @@ var AnnotationsImport = &Op[AnnotationsImportInput, annotations.Imported]{
 			return out, err
 		}
 		defer reviewed.Close()
-		today := &annotations.Typeset{}
-		if today.Document, err = document.Find(c.Project, in.Document, ""); err != nil {
+		docs, err := c.reviewedDocuments(in.Document)
+		if err != nil {
 			return out, err
 		}
-		out, err = annotations.Import(ctx, c.Project, today.Document, reviewed, func() *annotations.Typeset {
+		today := &annotations.Typeset{Document: docs[0]}
+		out, err = annotations.Import(ctx, c.Project, docs, reviewed, func() *annotations.Typeset {
+			if len(docs) > 1 {
+				return nil
+			}
 			// A document that does not build only leaves more comments unplaced.
 			if data, places, err := c.currentPDF(ctx, today.Document); err != nil || c.openTypeset(ctx, today, data, places) != nil {
 				return nil
@@ -182,6 +186,26 @@ var AnnotationsImport = &Op[AnnotationsImportInput, annotations.Imported]{
 		c.annotationsChanged(numbers...)
 		return out, err
 	},
+}
+
+// reviewedDocuments gives the documents that a reviewed PDF may be of. Where a
+// folder has several, the PDF's own words tell them apart.
+func (c *Call) reviewedDocuments(name string) ([]document.Document, error) {
+	doc, err := document.Find(c.Project, name, "")
+	if !diag.Is(err, document.CodeAmbiguousRoot) {
+		return []document.Document{doc}, err
+	}
+	var docs []document.Document
+	roots, _ := diag.From(err).Details["roots"].([]string)
+	for _, root := range roots {
+		if doc, err := document.Find(c.Project, root, ""); err == nil {
+			docs = append(docs, doc)
+		}
+	}
+	if len(docs) == 0 {
+		return nil, err
+	}
+	return docs, nil
 }
 
 // AnnotationsExportResult carries the PDF as the blob "pdf".

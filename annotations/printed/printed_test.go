@@ -25,7 +25,9 @@ func typed(text string) *Page {
 	return NewPage(page)
 }
 
-func sourcesOf(text string) *Sources { return NewSources([]File{{"a.tex", latex.Parse(text)}}) }
+func sourcesOf(text string) *Sources {
+	return NewSources([]File{{Path: "a.tex", Scan: latex.Parse(text)}})
+}
 
 func TestBitmapLigaturesAndLooseAccents(t *testing.T) {
 	source := `Nobody doubts that the first caf\'e in Z\"urich was rather small.`

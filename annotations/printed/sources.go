@@ -24,6 +24,8 @@ const (
 type File struct {
 	Path string
 	Scan *latex.File
+	// OnlyMacros leaves out the file's text.
+	OnlyMacros bool
 }
 
 // Sources is what a document's files are likely to print.
@@ -52,10 +54,12 @@ type shape struct {
 
 // NewSources reads a document's files.
 func NewSources(files []File) *Sources {
-	s := &Sources{files: files, macros: map[string]latex.Macro{}, shapes: map[string]*shape{}}
+	s := &Sources{macros: map[string]latex.Macro{}, shapes: map[string]*shape{}}
 	size := 0
 	for _, f := range files {
-		size += len(f.Scan.Src)
+		if !f.OnlyMacros {
+			s.files, size = append(s.files, f), size+len(f.Scan.Src)
+		}
 		for _, macro := range f.Scan.Macros() {
 			if !macro.Environment {
 				s.macros[macro.Name] = macro
@@ -63,7 +67,7 @@ func NewSources(files []File) *Sources {
 		}
 	}
 	s.letters, s.spans = make([]rune, 0, size*3/4), make([]span, 0, size*3/4)
-	for _, f := range files {
+	for _, f := range s.files {
 		r := reader{sources: s, file: f.Scan, letter: func(letter rune, at latex.Span) {
 			s.letters, s.spans = append(s.letters, letter), append(s.spans, span{int32(at.From), int32(at.To)})
 		}}

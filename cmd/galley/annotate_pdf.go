@@ -59,7 +59,7 @@ Comments that cannot be placed are listed, and importing a PDF again adds only w
 			})
 		},
 	}
-	cmd.Flags().StringVar(&document, "document", "", "the root `file` that was reviewed (default: the project's only one)")
+	cmd.Flags().StringVar(&document, "document", "", "the root `file` that was reviewed (default: whichever has the text)")
 	return cmd
 }
 

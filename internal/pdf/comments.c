@@ -18,6 +18,7 @@ void pdf_dict_puts_drop(void *, void *, const char *, void *);
 int pdf_annot_type_from_string(void *, const char *), pdf_update_annot(void *, void *);
 void *pdf_create_annot(void *, void *, int), *pdf_annot_obj(void *, void *);
 void pdf_add_annot_quad_point(void *, void *, quad), pdf_set_annot_color(void *, void *, int, const float *);
+void pdf_set_annot_rect(void *, void *, rect), pdf_set_annot_border_width(void *, void *, float);
 void pdf_set_annot_contents(void *, void *, const char *), pdf_set_annot_author(void *, void *, const char *);
 
 void *fz_new_buffer(void *, size_t), *fz_new_output_with_buffer(void *, void *), *pdf_parse_write_options(void *, void *, const char *);
@@ -27,7 +28,7 @@ size_t fz_buffer_storage(void *, void *, unsigned char **);
 typedef void dropper(void *, void *);
 dropper fz_drop_stream, fz_drop_document, fz_drop_page, pdf_drop_annot, fz_drop_buffer, fz_drop_output;
 
-enum { hidden_flag = 2 };
+enum { hidden_flag = 2, tallest_line = 36 /* points */ };
 
 #define ctx bridge_ctx
 
@@ -88,8 +89,14 @@ const char *comments_add_highlight(int number, const rect *boxes, int count, con
 	void *volatile page = NULL, *volatile highlight = NULL;
 	TRY {
 		page = pdf_load_page(ctx, document, number);
-		highlight = pdf_create_annot(ctx, page, pdf_annot_type_from_string(ctx, "Highlight"));
-		for (int i = 0; i < count; i++)
+		// A picture gets a frame, since a highlight would paint all over it.
+		int framed = count == 1 && boxes[0].y1 - boxes[0].y0 > tallest_line;
+		highlight = pdf_create_annot(ctx, page, pdf_annot_type_from_string(ctx, framed ? "Square" : "Highlight"));
+		if (framed) {
+			pdf_set_annot_rect(ctx, highlight, boxes[0]);
+			pdf_set_annot_border_width(ctx, highlight, 2);
+		}
+		for (int i = 0; i < count && !framed; i++)
 			pdf_add_annot_quad_point(ctx, highlight, fz_quad_from_rect(boxes[i]));
 		pdf_set_annot_color(ctx, highlight, 3, amber);
 		pdf_set_annot_contents(ctx, highlight, text);

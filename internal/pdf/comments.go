@@ -45,7 +45,7 @@ func (d *Document) Comments(ctx context.Context) ([]Comment, error) {
 }
 
 // Highlighted gives a copy of the file with a highlight over each comment's
-// Areas, which carries its Text, Author and Name.
+// Areas, or a frame around one tall area, which carries its Text, Author and Name.
 func (d *Document) Highlighted(ctx context.Context, comments []Comment) ([]byte, error) {
 	return highlightJob.on(ctx, comments, d)
 }

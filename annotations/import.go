@@ -17,8 +17,8 @@ import (
 	"galley/internal/project"
 )
 
-// exportedPrefix begins the name of a comment that Export wrote. The id of its annotation follows.
-const exportedPrefix = "galley:"
+// unworded is the note of a mark that has none.
+const unworded = "Marked, with no note."
 
 // Imported is what became of a PDF's comments.
 type Imported struct {
@@ -46,18 +46,22 @@ type remark struct {
 	replies []pdf.Comment
 }
 
-// Import turns the comments of a reviewed PDF into annotations of a document.
-// The PDF may be of an earlier draft. Importing it twice adds nothing. build
-// gives the document's PDF as it is now, or nil; it is called at most once, for
-// a comment that its words alone cannot place.
-func Import(ctx context.Context, p *project.Project, doc document.Document, reviewed *pdf.Document, build func() *Typeset) (Imported, error) {
+// Import turns the comments of a reviewed PDF into annotations of the documents
+// that it may be of. It may show an earlier draft, and importing it twice adds
+// nothing. build gives the PDF as it is now, or nil; it is called at most once,
+// for a comment that its words alone cannot place.
+func Import(ctx context.Context, p *project.Project, docs []document.Document, reviewed *pdf.Document, build func() *Typeset) (Imported, error) {
 	result := Imported{Annotations: []Annotation{}, Unplaced: []Unplaced{}}
 	comments, err := reviewed.Comments(ctx)
 	if err != nil || len(comments) == 0 {
 		return result, err
 	}
 	remarks, files := gather(comments), newFiles(p)
-	im := importer{files: files, sources: files.printed(doc), written: map[int][]pdf.Rect{}, reviewed: &pages{pdf: reviewed}, build: sync.OnceValue(build)}
+	var paths []string
+	for _, doc := range docs {
+		paths = append(paths, files.sources(doc)...)
+	}
+	im := importer{files: files, sources: files.printed(paths, nil), written: map[int][]pdf.Rect{}, reviewed: &pages{pdf: reviewed}, build: sync.OnceValue(build)}
 	for _, c := range comments {
 		if c.Kind == "FreeText" {
 			im.written[c.Page] = append(im.written[c.Page], c.Box)
@@ -88,6 +92,10 @@ func Import(ctx context.Context, p *project.Project, doc document.Document, revi
 				if t, err = s.add(e); err != nil {
 					return err
 				}
+				// An exported passage that runs over two pages has a comment on each.
+				if strings.HasPrefix(r.Name, exportedPrefix) {
+					known[r.Name] = t
+				}
 			}
 			added, err := s.recordReplies(t, r)
 			if err != nil {
@@ -110,14 +118,7 @@ func origin(c pdf.Comment) string {
 }
 
 func (s *store) recordReplies(t *thread, r remark) (added int, err error) {
-	replies := r.replies
-	// In a viewer with no replies, a colleague types into the exported note itself.
-	if strings.HasPrefix(r.Name, exportedPrefix) {
-		if _, typed, _ := strings.Cut(commentText(r.Comment), exportedEnd); strings.TrimSpace(typed) != "" {
-			replies = append(replies, pdf.Comment{Page: r.Page, Text: typed})
-		}
-	}
-	for _, reply := range replies {
+	for _, reply := range r.replies {
 		e := event{Kind: kindReply, Author: commentAuthor(reply), Text: commentText(reply), Origin: origin(reply)}
 		if checkText("reply", e.Text) != nil || slices.ContainsFunc(t.events, func(old event) bool { return old.Origin == e.Origin }) {
 			continue
@@ -189,6 +190,8 @@ func gather(comments []pdf.Comment) []remark {
 			}
 		}
 		switch {
+		case strings.HasPrefix(r.Name, exportedPrefix):
+			r.readExported()
 		case replaces && r.note.Text != "":
 			r.note.Text, r.note.Intent = "Replace with: "+r.note.Text, "fix"
 		case r.Kind == "Caret":
@@ -196,7 +199,7 @@ func gather(comments []pdf.Comment) []remark {
 		case r.Kind == "StrikeOut":
 			r.note.Text = strings.TrimSpace("Struck out. " + r.note.Text)
 		case r.note.Text == "":
-			r.note.Text = "Marked, with no note."
+			r.note.Text = unworded
 		}
 		remarks = append(remarks, r)
 	}
@@ -249,65 +252,4 @@ func (im *importer) place(ctx context.Context, r remark) (*place, Unplaced, erro
 		return nil, Unplaced{Page: r.Page, Quote: selection.String(), Note: r.note.Text, Author: r.note.Author, Reason: err.Error()}, ctx.Err()
 	}
 	return at, Unplaced{}, nil
-}
-
-// exportedEnd closes the text of an exported comment. What follows it was typed since.
-const exportedEnd = "[Reply below]"
-
-// Exported is a PDF with the open annotations as highlights.
-type Exported struct {
-	PDF []byte `json:"-"`
-	// Exported lists the annotations that it shows. Unplaced lists the document's
-	// others, whose passages are missing or print nothing.
-	Exported []int `json:"exported"`
-	Unplaced []int `json:"unplaced"`
-}
-
-// Export writes the annotations that are not closed into a copy of a document's PDF.
-func Export(ctx context.Context, p *project.Project, t *Typeset) (Exported, error) {
-	result := Exported{Exported: []int{}, Unplaced: []int{}}
-	s, err := readStore(p)
-	if err != nil {
-		return result, err
-	}
-	files := newFiles(p)
-	var open []Annotation
-	for _, thread := range s.threads {
-		if !thread.status.Closed() {
-			open = append(open, thread.view(files.locate(thread.place)))
-		}
-	}
-	var comments []pdf.Comment
-	err = eachPrinted(ctx, files, t, open, func(a Annotation, marks []mark) {
-		thread, _ := s.find(a.Number)
-		for _, m := range marks {
-			comments = append(comments, pdf.Comment{Page: m.page, Areas: m.areas, Text: exportedText(a), Author: a.Author, Name: exportedPrefix + thread.id()})
-		}
-		result.Exported = append(result.Exported, a.Number)
-	})
-	if err != nil {
-		return result, err
-	}
-	slices.Sort(result.Exported)
-	own := files.sources(t.Document)
-	for _, a := range open {
-		if _, shown := slices.BinarySearch(result.Exported, a.Number); !shown && slices.Contains(own, a.Path) {
-			result.Unplaced = append(result.Unplaced, a.Number)
-		}
-	}
-	result.PDF, err = t.PDF.Highlighted(ctx, comments)
-	return result, err
-}
-
-func exportedText(a Annotation) string {
-	lines := []string{strings.TrimSpace(fmt.Sprintf("#%d %s", a.Number, a.Note))}
-	if a.Intent != "" {
-		lines[0] += " (" + a.Intent + ")"
-	}
-	for _, reply := range a.Replies {
-		if reply.Text != "" {
-			lines = append(lines, reply.Author+": "+reply.Text)
-		}
-	}
-	return strings.ReplaceAll(strings.Join(lines, "\n"), exportedEnd, "") + "\n" + exportedEnd
 }

@@ -1,0 +1,89 @@
+package annotations
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"galley/internal/pdf"
+	"galley/internal/project"
+)
+
+// exportedPrefix begins the name of a comment that Export wrote. The id of its annotation follows.
+const exportedPrefix = "galley:"
+
+// exportedEnd closes the text of an exported comment. What follows it was typed since.
+const exportedEnd = "[Reply below]"
+
+// Exported is a PDF with the open annotations as highlights.
+type Exported struct {
+	PDF []byte `json:"-"`
+	// Exported lists the annotations that it shows. Unplaced lists the document's
+	// others, whose passages are missing or print nothing.
+	Exported []int `json:"exported"`
+	Unplaced []int `json:"unplaced"`
+}
+
+// Export writes the annotations that are not closed into a copy of a document's PDF.
+func Export(ctx context.Context, p *project.Project, t *Typeset) (Exported, error) {
+	result := Exported{Exported: []int{}, Unplaced: []int{}}
+	s, err := readStore(p)
+	if err != nil {
+		return result, err
+	}
+	files := newFiles(p)
+	var open []Annotation
+	for _, thread := range s.threads {
+		if !thread.status.Closed() {
+			open = append(open, thread.view(files.locate(thread.place)))
+		}
+	}
+	var comments []pdf.Comment
+	err = eachPrinted(ctx, files, t, open, func(a Annotation, marks []mark) {
+		thread, _ := s.find(a.Number)
+		for _, m := range marks {
+			comments = append(comments, pdf.Comment{Page: m.page, Areas: m.areas, Text: exportedText(a), Author: a.Author, Name: exportedPrefix + thread.id()})
+		}
+		result.Exported = append(result.Exported, a.Number)
+	})
+	if err != nil {
+		return result, err
+	}
+	slices.Sort(result.Exported)
+	own := files.sources(t.Document)
+	for _, a := range open {
+		if _, shown := slices.BinarySearch(result.Exported, a.Number); !shown && slices.Contains(own, a.Path) {
+			result.Unplaced = append(result.Unplaced, a.Number)
+		}
+	}
+	result.PDF, err = t.PDF.Highlighted(ctx, comments)
+	return result, err
+}
+
+func exportedText(a Annotation) string {
+	lines := []string{strings.TrimSpace(fmt.Sprintf("#%d %s", a.Number, a.Intent)) + ": " + a.Note}
+	for _, reply := range a.Replies {
+		if reply.Text != "" {
+			lines = append(lines, reply.Author+": "+reply.Text)
+		}
+	}
+	return strings.ReplaceAll(strings.Join(lines, "\n"), exportedEnd, "") + "\n" + exportedEnd
+}
+
+// readExported takes apart the text of a comment that Export wrote. In a viewer
+// with no replies, a colleague types into the comment itself.
+func (r *remark) readExported() {
+	text, typed, _ := strings.Cut(r.note.Text, exportedEnd)
+	if strings.TrimSpace(typed) != "" {
+		r.replies = append(r.replies, pdf.Comment{Page: r.Page, Text: typed})
+	}
+	head, rest, _ := strings.Cut(text, ":")
+	_, intent, _ := strings.Cut(head, " ")
+	if note := (Note{Text: strings.TrimSpace(rest), Intent: intent, Author: r.note.Author}); strings.HasPrefix(head, "#") && note.check() == nil {
+		r.note = note
+	} else {
+		r.note.Text = cmp.Or(strings.TrimSpace(text), unworded)
+	}
+}
