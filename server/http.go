@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"galley/compile/engine"
 	"galley/internal/diag"
 	"galley/internal/project"
 )
@@ -213,6 +214,8 @@ func httpStatus(code string) int {
 		return http.StatusInternalServerError
 	case is(diag.CodeMissingTool, diag.CodeNoSandbox, diag.CodeCanceled, CodeStopped):
 		return http.StatusServiceUnavailable
+	case is(engine.CodeDiskFull):
+		return http.StatusInsufficientStorage
 	case is(diag.CodeTimeout):
 		return http.StatusGatewayTimeout
 	}

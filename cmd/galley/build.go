@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"galley/compile/advice"
 	"galley/internal/diag"
 	"galley/server"
 )
@@ -85,7 +87,7 @@ recovered in NAME-recovered.pdf.`,
 	cmd.Flags().StringVar(&in.AuxDir, "aux-dir", "", "copy the log, the .bbl and the other generated files to this `folder`")
 	cmd.Flags().BoolVar(&in.Clean, "clean", false, "start without the auxiliary files of earlier builds")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "build again whenever a file that the build read changes")
-	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "give each pass's time, and where it resumed")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show every diagnostic in a terminal, and each pass's time and start")
 	a.natsFlag(cmd)
 	return cmd
 }
@@ -136,7 +138,14 @@ func (a *app) reportBuild(result server.BuildResult, took time.Duration, verbose
 			}
 			a.stderr.printf("%s\n", a.stderr.paint(dim, oneLine(line)))
 		}
-		a.diagnostics(result.Diagnostics)
+		shown := result.Diagnostics
+		if out.terminal && !verbose {
+			shown = screenful(shown)
+		}
+		a.diagnostics(shown)
+		if hidden := len(result.Diagnostics) - len(shown); hidden > 0 {
+			out.printf("%s\n", out.paint(dim, fmt.Sprintf("%d more with --verbose", hidden)))
+		}
 
 		tally := ""
 		if n := diag.Count(result.Diagnostics, diag.SeverityWarning); n > 0 {
@@ -155,4 +164,23 @@ func (a *app) reportBuild(result server.BuildResult, took time.Duration, verbose
 			}
 		}
 	})
+}
+
+// screenDiagnostics is about what a terminal shows at once, with the source lines.
+const screenDiagnostics = 10
+
+// screenful keeps the first error from scrolling away behind a book's warnings.
+func screenful(list []diag.Diagnostic) []diag.Diagnostic {
+	if len(list) <= screenDiagnostics {
+		return list
+	}
+	if diag.Count(list, diag.SeverityError) > 0 {
+		list = slices.DeleteFunc(slices.Clone(list), func(d diag.Diagnostic) bool { return d.Severity != diag.SeverityError })
+	} else {
+		// An undefined reference matters more than a loose line.
+		isBox := func(d diag.Diagnostic) bool { return d.Code == advice.OverfullBox || d.Code == advice.UnderfullBox }
+		others := slices.DeleteFunc(slices.Clone(list), isBox)
+		list = append(others, slices.DeleteFunc(slices.Clone(list), func(d diag.Diagnostic) bool { return !isBox(d) })...)
+	}
+	return list[:min(len(list), screenDiagnostics)]
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,15 @@ func TestDocumentTextCannotSteerTheTerminal(t *testing.T) {
 		got := printedDiagnostic(t, terminal, text, diag.Diagnostic{Message: text + "\n::error::x", Hint: text})
 		if strings.ContainsAny(got, "\x1b\r\u009b\u202e") || strings.Contains(got, "\n::") {
 			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestErrorsAreNotBuriedUnderWarnings(t *testing.T) {
+	boxes := slices.Repeat([]diag.Diagnostic{{Severity: diag.SeverityWarning, Code: "overfull_box"}}, 50)
+	for _, grave := range []diag.Diagnostic{{Severity: diag.SeverityError}, {Severity: diag.SeverityWarning, Code: "undefined_reference"}} {
+		if shown := screenful(append(boxes, grave)); shown[0] != grave || len(shown) > screenDiagnostics {
+			t.Errorf("the screen shows %v", shown)
 		}
 	}
 }

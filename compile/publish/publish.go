@@ -4,7 +4,6 @@
 package publish
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -15,7 +14,6 @@ import (
 
 	"galley/compile"
 	"galley/internal/diag"
-	"galley/internal/output"
 	"galley/internal/project"
 )
 
@@ -63,10 +61,11 @@ type outlet struct {
 	key string
 	dir string // the document's folder in the cache
 
-	mu       sync.Mutex
-	lastTurn int
-	last     Files
-	packer   packer
+	mu                sync.Mutex
+	lastTurn          int
+	last              Files
+	packer            packer
+	log, pdf, synctex delivery
 }
 
 // New makes a Publisher that keeps logs and receipts in dir.
@@ -153,7 +152,7 @@ func (o *outlet) publish(t Target, result *compile.Result) (files Files, err err
 		if files.Warnings, err = exposeAux(t, result, written); err != nil {
 			return files, err
 		}
-	} else if err := update(files.Log, result.Log); err != nil {
+	} else if err := o.log.make(files.Log, result.Log, update); err != nil {
 		return files, err
 	}
 	if result.PDF == nil {
@@ -179,9 +178,9 @@ func (o *outlet) publish(t Target, result *compile.Result) (files Files, err err
 			packed <- nil
 			return
 		}
-		packed <- o.packer.update(stem(good)+".synctex.gz", result.SyncTeX)
+		packed <- o.synctex.make(stem(good)+".synctex.gz", result.SyncTeX, o.packer.update)
 	}()
-	err = errors.Join(update(good, result.PDF), <-packed)
+	err = errors.Join(o.pdf.make(good, result.PDF, update), <-packed)
 	if err == nil && written.ours(recovered) && os.Remove(recovered) == nil {
 		written.forget(recovered)
 	}
@@ -234,20 +233,4 @@ func reads(result *compile.Result, path string) bool {
 		info, err := os.Stat(input)
 		return err == nil && os.SameFile(info, target)
 	})
-}
-
-// update leaves a file alone if it is right, so that viewers do not reload it.
-func update(path string, data []byte) error {
-	if holds(path, data) {
-		return nil
-	}
-	return output.Write(path, data)
-}
-
-func holds(path string, data []byte) bool {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(data)) {
-		return false
-	}
-	old, err := os.ReadFile(path)
-	return err == nil && bytes.Equal(old, data)
 }

@@ -85,6 +85,15 @@ func TestUnchangedOutputsAreLeftAlone(t *testing.T) {
 	}
 }
 
+func TestOutputThatAnotherProgramChangedComesBack(t *testing.T) {
+	p, target := newTarget(t)
+	result := compile.Result{Success: true, PDF: []byte("pdf")}
+	path := publish(t, p, target, result).PDF
+	must(t, os.WriteFile(path, []byte("from pdflatex"), 0o600))
+	publish(t, p, target, result)
+	expectFile(t, path, "pdf")
+}
+
 func TestOlderBuildDoesNotReplaceANewerOne(t *testing.T) {
 	p, target := newTarget(t)
 	older, err := p.Prepare(target)
