@@ -37,7 +37,11 @@ var Doctor = &Op[struct{}, DoctorResult]{
 		found := make([][]Checkup, len(c.catalog.checks))
 		var checking sync.WaitGroup
 		for i, check := range c.catalog.checks {
-			checking.Go(func() { found[i] = check(ctx, c) })
+			checking.Go(func() {
+				defer survive()
+				found[i] = []Checkup{{Name: "doctor", Detail: "a check failed inside Galley; see resident.log"}} // stands only after a panic
+				found[i] = check(ctx, c)
+			})
 		}
 		checking.Wait()
 		checks := slices.Concat(found...)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -78,7 +79,7 @@ func ServeMCP(ctx context.Context, runner Runner, scope Scope) error {
 	if err != nil {
 		return err
 	}
-	return s.Run(context.WithValue(ctx, callerContext{}, ctx), &mcp.StdioTransport{})
+	return s.Run(context.WithValue(ctx, callerContext{}, ctx), stdioTransport(os.Stdin, os.Stdout))
 }
 
 // callerContext is the key of a context that ends when the client has gone. The

@@ -70,7 +70,10 @@ func serve(ctx context.Context, c *Call, in ServeInput) error {
 	defer cancel()
 	defer context.AfterFunc(c.retiring, cancel)()
 	for _, work := range c.catalog.companions {
-		beside.Go(func() { work(ctx, page) })
+		beside.Go(func() {
+			defer survive()
+			work(ctx, page)
+		})
 	}
 	server := &http.Server{
 		Handler:           guard{port: port, token: in.Token, guarded: guarded, public: public},

@@ -145,13 +145,16 @@ func (w *Workbench) Go(work func(context.Context)) {
 	}
 	go func() {
 		defer w.leave()
-		defer func() {
-			if p := recover(); p != nil {
-				log.Printf("panic in background work: %v\n%s", p, debug.Stack())
-			}
-		}()
+		defer survive()
 		work(w.life)
 	}()
+}
+
+// survive, deferred in a goroutine, keeps its panic from ending everybody's work.
+func survive() {
+	if p := recover(); p != nil {
+		log.Printf("panic in background work: %v\n%s", p, debug.Stack())
+	}
 }
 
 // Idle says how long the workbench has had nothing to do.

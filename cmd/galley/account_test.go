@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,6 +23,7 @@ type account struct {
 	program      string
 	home, folder string
 	env          []string
+	stdin        io.Reader // of the commands that start starts
 }
 
 func newAccount(t *testing.T) *account {
@@ -51,6 +53,7 @@ func (u *account) run(args ...string) string {
 func (u *account) start(args ...string) (*exec.Cmd, <-chan string) {
 	u.t.Helper()
 	cmd := u.command(args...)
+	cmd.Stdin = u.stdin
 	stdout, err := cmd.StdoutPipe()
 	u.must(err)
 	u.must(cmd.Start())

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"galley/internal/project"
+	"galley/internal/settings"
 	"galley/server"
+	"galley/server/resident"
 )
 
 // app is one run of the command line.
@@ -31,13 +33,15 @@ type app struct {
 
 	project *project.Project // set by open and openAt
 	// lasting is set by a command that makes requests for as long as it runs.
-	lasting bool
-	local   localWorkbench
+	lasting  bool
+	resident resident.Client
+	local    localWorkbench
 }
 
 func newApp() *app {
 	a := &app{stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), sources: map[string]*source{}}
 	a.meter.out = a.stderr
+	a.resident.Places = settings.Locate(os.Getenv)
 	return a
 }
 

@@ -61,6 +61,27 @@ func notFound(arg string, err error) error {
 // readInput reads a file named on the command line, or standard input for "-".
 // It stops one byte past limit, which leaves the refusal to the operation.
 func readInput(arg string, limit int64) ([]byte, error) {
+	// A terminal or a pipe may never answer, and its read cannot be cancelled.
+	ctx, stop := untilInterrupted()
+	defer stop()
+	type outcome struct {
+		data []byte
+		err  error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		data, err := readAtMost(arg, limit+1)
+		done <- outcome{data, err}
+	}()
+	select {
+	case o := <-done:
+		return o.data, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func readAtMost(arg string, size int64) ([]byte, error) {
 	source := os.Stdin
 	if arg != "-" {
 		f, err := os.Open(arg)
@@ -70,7 +91,7 @@ func readInput(arg string, limit int64) ([]byte, error) {
 		defer f.Close()
 		source = f
 	}
-	data, err := io.ReadAll(io.LimitReader(source, limit+1))
+	data, err := io.ReadAll(io.LimitReader(source, size))
 	if err != nil {
 		return nil, notFound(arg, err)
 	}

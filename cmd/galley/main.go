@@ -31,7 +31,7 @@ var errFaults = errors.New("the document has errors, or differs")
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilInterrupted()
 	defer stop()
 	// The first signal cancels the work. A second one ends the process.
 	context.AfterFunc(ctx, stop)
@@ -57,6 +57,15 @@ func run(args []string) int {
 		return exitFaults
 	}
 	return exitCannotRun
+}
+
+// untilInterrupted gives a context that ends when the user asks this process to.
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
 
 func rootCommand(a *app) *cobra.Command {

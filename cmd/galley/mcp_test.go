@@ -75,6 +75,34 @@ func TestAgentCancelsABuild(t *testing.T) {
 	u.eventually("the build has ended", func() bool { return u.status().Queue.Running == 0 })
 }
 
+func TestMalformedMessageDoesNotEndTheSession(t *testing.T) {
+	u := newAccount(t)
+	u.saveArticle(endlessLoop)
+	stdin, requests, err := os.Pipe()
+	u.must(err)
+	defer stdin.Close()
+	u.stdin = stdin
+	server, lines := u.start("mcp")
+	send := func(line string) {
+		_, err := requests.WriteString(line + "\n")
+		u.must(err)
+	}
+	send(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test"}}}`)
+	u.await(lines, `"name":"galley"`)
+	send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	for line, code := range map[string]string{"{broken": "-32700", "[]": "-32600", `{"id":7}`: "-32600", strings.Repeat(" ", 17<<20) + "{}": "limit"} {
+		send(line)
+		u.await(lines, code)
+	}
+
+	// A client that leaves takes its work with it.
+	send(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"compile_document"}}`)
+	u.eventually("the build runs", func() bool { return u.status().Queue.Running > 0 })
+	u.must(requests.Close())
+	u.eventually("the build has ended", func() bool { return u.status().Queue.Running == 0 })
+	u.must(server.Wait())
+}
+
 func TestReadOnlyAgentGetsNoWritingTool(t *testing.T) {
 	u := newAccount(t)
 	names := func(session *mcp.ClientSession) (names []string) {

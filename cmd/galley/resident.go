@@ -1,9 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,7 +71,7 @@ func statusCommand(a *app) *cobra.Command {
 		Example: "  galley status\n  galley status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			running := resident.Client{Places: settings.Locate(os.Getenv), Attach: true}
+			running := &resident.Client{Places: settings.Locate(os.Getenv), Attach: true}
 			s, err := server.Status.Send(cmd.Context(), running, server.Scope{Root: "/", Face: server.FaceCLI}, struct{}{}, nil)
 			if diag.Is(err, resident.CodeUnavailable) {
 				return a.report(map[string]bool{"running": false}, func() { a.stdout.printf("No resident process is running.\n") })
@@ -91,9 +94,28 @@ func (a *app) printStatus(s server.StatusResult) {
 		count(q.Workers, "worker"), q.Running, q.Waiting, q.Done, q.Failed, q.Canceled, q.Refused)
 	row("engines", "%s in %d MiB; start: %s", count(s.Engines.Checkpoints, "checkpoint"), s.Engines.CheckpointBytes>>20, s.Engines.Start)
 	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
-		state, _ := server.Marshal(s.Services[name]) // it has just come from JSON
-		row(name, "%s", string(state))
+		row(name, "%s", inWords(s.Services[name]))
 	}
+}
+
+// inWords gives a JSON value as "name value, name value".
+func inWords(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, name+" "+inWords(value[name]))
+		}
+	case []any:
+		for _, item := range value {
+			parts = append(parts, "("+inWords(item)+")")
+		}
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
+	return strings.Join(parts, ", ")
 }
 
 func stopCommand(a *app) *cobra.Command {

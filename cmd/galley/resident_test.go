@@ -107,6 +107,24 @@ func TestIdleResidentEnds(t *testing.T) {
 	u.eventually("the resident has ended", func() bool { return len(u.residents()) == 0 })
 }
 
+func TestLastingClientsThatDifferSettleOnOneResident(t *testing.T) {
+	u := newAccount(t)
+	u.saveArticle("Words.")
+	first := u.connectAgent()
+	u.useTool(first, "read_editor_comments", nil)
+	u.env = append(u.env, "GALLEY_START=cold")
+	second := u.connectAgent()
+	u.useTool(second, "read_editor_comments", nil)
+	settled := u.status()
+	if settled.Engines.Start != "cold" {
+		t.Errorf("the second client's setting was ignored: %+v", settled)
+	}
+	u.useTool(first, "read_editor_comments", nil)
+	if now := u.status().PID; now != settled.PID {
+		t.Errorf("resident %d replaced %d", now, settled.PID)
+	}
+}
+
 func TestServeKeepsItsAddressAcrossResidents(t *testing.T) {
 	u := newAccount(t)
 	original, err := exec.LookPath("galley")

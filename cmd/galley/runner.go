@@ -25,7 +25,7 @@ func (a *app) Run(ctx context.Context, request server.Request, progress func(ser
 	here := a.noDaemon || a.local.workbench != nil
 	a.local.mu.Unlock()
 	if !here {
-		result, err := resident.Client{Places: settings.Locate(os.Getenv)}.Run(ctx, request, progress)
+		result, err := a.resident.Run(ctx, request, progress)
 		if !diag.Is(err, resident.CodeUnavailable) {
 			return result, err
 		}

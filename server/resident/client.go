@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -38,10 +39,15 @@ type Client struct {
 	// Attach reaches only a resident that is running, of whatever build, and
 	// starts none.
 	Attach bool
+
+	// met is the identity with which a resident last took a request. A client
+	// insists on each identity once: two lasting clients that differ would
+	// otherwise replace each other's resident for ever.
+	met atomic.Value
 }
 
 // Run implements server.Runner.
-func (c Client) Run(ctx context.Context, request server.Request, progress func(server.Progress)) (server.Payload, error) {
+func (c *Client) Run(ctx context.Context, request server.Request, progress func(server.Progress)) (server.Payload, error) {
 	var err error
 	for range attempts {
 		var result server.Payload
@@ -56,7 +62,7 @@ func unavailable(err error) error {
 	return diag.Errorf(CodeUnavailable, "cannot use the resident process: %v", err)
 }
 
-func (c Client) attempt(ctx context.Context, request server.Request, progress func(server.Progress)) (none server.Payload, err error) {
+func (c *Client) attempt(ctx context.Context, request server.Request, progress func(server.Progress)) (none server.Payload, err error) {
 	var wanted launch
 	if !c.Attach {
 		if wanted, err = currentLaunch(c.Places); err != nil {
@@ -79,12 +85,20 @@ func (c Client) attempt(ctx context.Context, request server.Request, progress fu
 		_ = conn.SetDeadline(time.Now().Add(answerTime))
 	})()
 	answers := gob.NewDecoder(conn)
-	if err = gob.NewEncoder(conn).Encode(question{Identity: wanted.identity, Request: request}); err == nil {
+	q := question{Request: request}
+	if c.met.Load() != wanted.identity {
+		q.Identity = wanted.identity
+	}
+	if err = gob.NewEncoder(conn).Encode(q); err == nil {
 		err = answers.Decode(&answer{})
 	}
 	switch {
 	case err == nil && ctx.Err() == nil:
+		c.met.Store(wanted.identity)
 		_ = conn.SetDeadline(time.Time{})
+		if ctx.Err() != nil { // the cancellation's own deadline may just have been lifted
+			return none, ctx.Err()
+		}
 	case err == nil:
 	case ctx.Err() != nil:
 		return none, ctx.Err()
@@ -108,7 +122,7 @@ func (c Client) attempt(ctx context.Context, request server.Request, progress fu
 	}
 }
 
-func (c Client) connect(ctx context.Context, wanted launch) (*net.UnixConn, error) {
+func (c *Client) connect(ctx context.Context, wanted launch) (*net.UnixConn, error) {
 	at, err := openAddress(c.Places)
 	if err != nil {
 		return nil, err

@@ -210,7 +210,7 @@ func TestAnnotationsGoFromNoteToAcceptedText(t *testing.T) {
 
 	callAsAgent(s, "propose_annotation_edit", map[string]any{
 		"annotation": 2, "reason": "As you answered.",
-		"edits":      []map[string]string{{"find": "stand", "replace": "wade"}, {"find": "cold", "replace": "icy"}},
+		"edits": []map[string]string{{"find": "stand", "replace": "wade"}, {"find": "cold", "replace": "icy"}},
 	})
 	tab.See(".note-card", "As you answered.")
 	tab.See(".note-card .reply", "Nearly frozen")
