@@ -57,6 +57,9 @@ type Request struct {
 	Timeout time.Duration
 	// Progress hears of each pass as it starts, and of the pages it sets.
 	Progress func(Progress)
+	// Editing says that edits will follow, as Early does too. If the build needs no
+	// pass and the document has no checkpoints, they are made in the background.
+	Editing bool
 	// Early asks for the page that holds a source line as soon as it is set.
 	Early *Early
 }

@@ -34,6 +34,8 @@ type build struct {
 	// laid holds the request's own files, by name.
 	laid  map[string]engine.File
 	state *state
+	// beforePass, if set, is called before TeX runs.
+	beforePass func()
 	// focus is where the sources changed since the last build.
 	focus  map[string]int
 	passes []Pass

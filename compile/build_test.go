@@ -60,6 +60,11 @@ func TestFreshProcessReusesStoredStateAndSurvivesItsDamage(t *testing.T) {
 	}
 	first, second := build(), build()
 	p.expectRan(second, "")
+	editor, req := newCompiler(t, Options{CacheDir: cache}), p.request()
+	req.Editing = true
+	p.expectRan(p.buildWith(editor, req), "")
+	awaitCheckpoints(t, editor, 1)
+
 	stored, _ := filepath.Glob(cache + "/builds/*")
 	data, _ := os.ReadFile(stored[0])
 	data[len(data)/2] ^= 1

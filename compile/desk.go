@@ -10,6 +10,7 @@ import (
 
 	"galley/compile/document"
 	"galley/compile/engine"
+	"galley/compile/queue"
 	"galley/internal/diag"
 )
 
@@ -31,6 +32,8 @@ type desk struct {
 	mu     sync.Mutex
 	state  *state // nil until it is loaded
 	saving bool
+	// stopPriming ends the pass that runs only to leave checkpoints.
+	stopPriming context.CancelCauseFunc
 	// orders are those not yet finished, by what they ask for.
 	orders map[string]*order
 }
@@ -231,6 +234,7 @@ func (c *Compiler) attempt(ctx context.Context, d *desk, o *order, req Request) 
 	if err != nil {
 		return nil, err
 	}
+	b.beforePass = d.endPriming
 	d.mu.Lock()
 	o.snapshot, o.supersede = b.snapshot, supersede
 	d.mu.Unlock()
@@ -244,7 +248,41 @@ func (c *Compiler) attempt(ctx context.Context, d *desk, o *order, req Request) 
 	if len(b.passes) > 0 && b.state.Steps[texStep] != nil {
 		c.store(d, b.state)
 	}
+	if err == nil && len(b.passes) == 0 && (req.Editing || req.Early != nil) {
+		c.prime(d, b)
+	}
 	return result, err
+}
+
+// prime repeats a finished build's last pass for its checkpoints alone, so that
+// the first edit after a restart does not start from the top.
+func (c *Compiler) prime(d *desk, b *build) {
+	command, err := b.passCommand(c.life)
+	if err != nil || c.pool.Start() != engine.Clone || c.pool.Keeps(command.Plan.Owner) {
+		return
+	}
+	d.mu.Lock()
+	if d.stopPriming != nil {
+		d.mu.Unlock()
+		return
+	}
+	ctx, stop := context.WithCancelCause(c.life)
+	d.stopPriming = stop
+	d.mu.Unlock()
+	b.class = queue.Batch
+	c.inBackground(func() {
+		_, _ = b.session.run(ctx, command) // the next build reports whatever goes wrong
+		d.endPriming()
+	})
+}
+
+func (d *desk) endPriming() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stopPriming != nil {
+		d.stopPriming(engine.ErrSuperseded)
+		d.stopPriming = nil
+	}
 }
 
 // store replaces a desk's state, and writes it to disk soon.

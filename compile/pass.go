@@ -40,6 +40,9 @@ func (b *build) passCommand(ctx context.Context) (*engine.Command, error) {
 // pass runs TeX. suspect says that it gave up, and that the generated files it
 // read may be why.
 func (b *build) pass(ctx context.Context, command *engine.Command, reason string, early bool) (suspect bool, err error) {
+	if b.beforePass != nil {
+		b.beforePass()
+	}
 	watched := *command
 	sawPreambleEnd := false
 	watched.Plan.Pause = func(name string) engine.Urge {

@@ -151,7 +151,7 @@ func (r report) stopped(err error) error {
 // inputs lists the files that the programs read, and those of the project that
 // they sought in vain.
 func (r report) inputs() (inputs, sought []string) {
-	listed := map[string]bool{}
+	listed, stale := map[string]bool{}, r.job.staleFiles()
 	add := func(list *[]string, path string) {
 		if !listed[path] {
 			listed[path] = true
@@ -166,7 +166,7 @@ func (r report) inputs() (inputs, sought []string) {
 			}
 		}
 		for _, name := range missing {
-			if path := r.abs(name); project.Within(r.project.Root, path) && !r.generated(name) {
+			if path := r.abs(name); project.Within(r.project.Root, path) && !r.generated(name) && !slices.Contains(stale, name) {
 				add(&sought, path)
 			}
 		}

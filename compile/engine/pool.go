@@ -107,6 +107,13 @@ func (p *Pool) Run(ctx context.Context, c *Command) (*Result, error) {
 	return result, p.scratch.explain(err)
 }
 
+// Keeps reports whether the pool has a checkpoint of the given owner.
+func (p *Pool) Keeps(owner string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.checkpoints, func(c *checkpoint) bool { return c.owner == owner })
+}
+
 // Park runs c up to where its Plan always pauses, and leaves it there for one
 // later Run. It does nothing if such a process already waits.
 func (p *Pool) Park(ctx context.Context, c *Command) error {
