@@ -1,3 +1,54 @@
 package main
 
-func benchFix(*bench) {}
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// benchFix times a one-fault repair by rule, proof included, once the
+// diagnostics are known. The peer only rebuilds a paper that is already mended.
+func benchFix(b *bench) {
+	roots := []string{"examples/paper/paper.tex"}
+	if b.corpus != "" {
+		roots = nil
+		for _, root := range corpusRoots {
+			if strings.Contains(root, os.Getenv("GALLEY_PAPER")) {
+				roots = append(roots, filepath.Join(b.corpus, "papers", root))
+			}
+		}
+	}
+	for n, root := range roots {
+		p := b.twinPaper(filepath.Dir(root), filepath.Base(root))
+		middle := p.wordOnPage((p.pages + 1) / 2)
+		emphasise := func(dir, command string) {
+			p.turns[dir]++
+			p.edit(dir, middle, command+"{"+[]string{"this", "that", "one", "any", "our"}[p.turns[dir]%5]+"}")
+		}
+		spoil := func(int) {
+			emphasise(p.ours, `\emhp`)
+			b.runExpecting(1, p.ours, b.program, "build", p.root)
+		}
+		mended := func(answer []byte) {
+			var result struct{ Before, After struct{ Errors int } }
+			if b.check(json.Unmarshal(answer, &result)); result.Before.Errors != 1 || result.After.Errors != 0 {
+				b.check(fmt.Errorf("%s was not repaired: %s", p.name, answer))
+			}
+		}
+		sides := []side{
+			{"latexmk, the mended paper", func(int) { emphasise(p.theirs, `\emph`) }, func(int) { p.latexmk() }},
+			{"galley fix", spoil, func(int) { mended(b.galley(p.ours, "fix", p.root, "--json", "--rules-only")) }},
+		}
+		if n == 0 {
+			web := b.serve(p.ours)
+			sides = append(sides, side{"POST /api/fix", spoil, func(int) { mended(web.post("fix", map[string]any{"root": p.root, "rulesOnly": true})) }})
+		}
+		rounds := 3
+		if p.pages > 100 {
+			rounds = 1
+		}
+		b.compare(p.name+": one repair, proven", rounds, sides...)
+	}
+}

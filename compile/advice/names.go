@@ -158,7 +158,8 @@ func (d *Document) likelyCommands(name string, near []string, s *Source, i int) 
 	})
 	if len(familiar) == 0 {
 		// A rare command is a match only for a name too long to be near it by chance.
-		if len(name) <= len(`\abcd`) {
+		// \strong is a word of its own, and no slip of \string.
+		if len(name) <= len(`\abcd`) || len(name) <= len(`\abcdefg`) && !slices.ContainsFunc(fitting, func(other string) bool { return sameLetters(name, other) }) {
 			return nil
 		}
 		return fitting

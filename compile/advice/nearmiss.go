@@ -108,6 +108,10 @@ func Misspells(wrong, right string) bool {
 	return meant != ""
 }
 
+// sameLetters reports whether two names differ only in the order and the
+// doubling of their letters.
+func sameLetters(a, b string) bool { return strings.Trim(a, b) == "" && strings.Trim(b, a) == "" }
+
 func isCapital(c byte) bool { return 'A' <= c && c <= 'Z' }
 
 // didYouMean words a hint, or gives "" for no candidates.

@@ -176,6 +176,9 @@ func (p *parser) readError(line string) bool {
 	e.text += p.continuation(e.origin)
 	if p.readContext(&e) {
 		e.help = p.readHelp()
+	} else if e.file == "" && !hasAnyPrefix(e.text, "File `", "pdfTeX error", "LuaTeX error", "==> Fatal", "error:", "TeX capacity") && !strings.Contains(e.text, ".lua:") {
+		// TeX shows where it is after each error. A package wrote this line itself.
+		e.kind = kindWarning
 	}
 	p.add(e)
 	return true

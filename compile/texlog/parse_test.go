@@ -50,6 +50,10 @@ func TestAWrappedBoxIsNoError(t *testing.T) {
 	expect(t, diagnose(log, ""), "main.tex:2 overfull_box")
 }
 
+func TestAnExclamationMarkAloneMakesNoError(t *testing.T) {
+	expect(t, diagnose("(./main.tex\n! Package pgf /pgf/number format/frac warning=true: it is not exact\n[1] )", ""), "main.tex:0 tex_warning")
+}
+
 func TestLuaLaTeXsLog(t *testing.T) {
 	expect(t, diagnose(recorded(t, "lualatex.txt"), "\n\\input{\"a b\"}\n\\directlua{foo.bar()}\n≤\n\\oops\n"),
 		"a b.tex:1 undefined_reference", "main.tex:3 tex_error", "main.tex:5 undefined_command", "main.tex:4 missing_glyph")
