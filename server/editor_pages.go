@@ -2,14 +2,12 @@ package server
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"galley/compile"
 	"galley/compile/document"
-	"galley/compile/synctex"
 	"galley/internal/diag"
 	"galley/internal/history"
 	"galley/internal/pdf"
@@ -20,8 +18,10 @@ const maxPagePixels = 4096
 
 type editorTypesetInput struct {
 	editorDocument
-	File  string `json:"file,omitempty" jsonschema:"with line, the place whose page is sent early, as progress of the kind \"early\""`
+	Page  int    `json:"page,omitempty" jsonschema:"the page to send early, as progress of the kind early"`
+	File  string `json:"file,omitempty" jsonschema:"with line and pdf, an edit: its page is sent instead, if it has one"`
 	Line  int    `json:"line,omitempty"`
+	PDF   string `json:"pdf,omitempty"`
 	Clean bool   `json:"clean,omitempty"`
 }
 
@@ -36,6 +36,8 @@ type editorTypesetResult struct {
 type editorEarlyPage struct {
 	PDF  *editorPDF `json:"pdf"`
 	Page int        `json:"page"`
+	// Edited says that this is the edit's page.
+	Edited bool `json:"edited"`
 }
 
 var editorTypeset = &Op[editorTypesetInput, editorTypesetResult]{
@@ -51,21 +53,15 @@ var editorTypeset = &Op[editorTypesetInput, editorTypesetResult]{
 			pool.Warm(c.Project.Caller)
 		}
 		request := compile.Request{Document: doc, Clean: in.Clean, Progress: func(p compile.Progress) { c.Emit("pass", p) }}
-		if file, err := c.Project.Resolve(in.File); err == nil && in.Line > 0 {
-			request.Early = &compile.Early{File: file, Line: in.Line, Ready: func(early compile.Provisional) {
-				// If this fails, the whole document is only moments away.
-				if shelved, err := c.shelve(ctx, in.Root, early.PDF, nil); err == nil {
-					c.Emit("early", editorEarlyPage{shelved, early.Page})
-				}
-			}}
-		}
+		request.Early = c.earlyPage(ctx, in)
 		built, result, err := c.buildForWriter(ctx, request, BuildInput{})
 		if err != nil {
 			return out, err
 		}
 		out.Diagnostics = built.Diagnostics
+		// TeX looks for its SyncTeX file only to delete it, and each build publishes a new one.
 		for _, input := range slices.Concat(result.Inputs, result.Sought) {
-			if rel := c.Project.Rel(input); !filepath.IsAbs(rel) {
+			if rel := c.Project.Rel(input); !filepath.IsAbs(rel) && !strings.Contains(rel, ".synctex") {
 				out.Inputs = append(out.Inputs, rel)
 			}
 		}
@@ -74,6 +70,22 @@ var editorTypeset = &Op[editorTypesetInput, editorTypesetResult]{
 		}
 		return out, err
 	},
+}
+
+// earlyPage asks for the edit's page. An edit that prints nowhere, as to a macro,
+// asks for the page that the writer is reading.
+func (c *Call) earlyPage(ctx context.Context, in editorTypesetInput) *compile.Early {
+	early := &compile.Early{Page: max(in.Page, 1)}
+	if file, boxes, _ := c.printedAt(in.PDF, editorLine{in.File, in.Line}); len(boxes) > 0 {
+		early = &compile.Early{File: file, Line: in.Line}
+	}
+	early.Ready = func(set compile.Provisional) {
+		// If this fails, the whole document is only moments away.
+		if shelved, err := c.shelve(ctx, in.Root, set.PDF, nil); err == nil {
+			c.Emit("early", editorEarlyPage{shelved, set.Page, early.File != ""})
+		}
+	}
+	return early
 }
 
 type editorPictureResult struct {
@@ -202,66 +214,5 @@ var editorDownload = &Op[editorPDFInput, Binary]{
 			out.Attach("pdf", "application/pdf", doc.data)
 		}
 		return out, err
-	},
-}
-
-// The page's jumps follow the PDF that is on screen, so unlike synctex/forward
-// and synctex/inverse they never wait for a build.
-
-type editorLine struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-type editorForwardInput struct {
-	editorPDFInput
-	editorLine
-}
-
-type editorForwardResult struct {
-	Boxes []synctex.Box `json:"boxes"`
-}
-
-var editorForward = &Op[editorForwardInput, editorForwardResult]{
-	Name:    "editor/forward",
-	Summary: "Find a line of the source in the PDF that the page shows",
-	Run: func(_ context.Context, c *Call, in editorForwardInput) (editorForwardResult, error) {
-		out := editorForwardResult{Boxes: []synctex.Box{}}
-		file, err := c.Project.Resolve(in.File)
-		if err != nil {
-			return out, err
-		}
-		places, err := c.shelvedPlaces(in.PDF)
-		if err == nil {
-			out.Boxes = append(out.Boxes, places.Forward(file, in.Line)...)
-		}
-		return out, err
-	},
-}
-
-type editorInverseInput struct {
-	editorPage
-	X float64 `json:"x"`
-	Y float64 `json:"y"`
-}
-
-var editorInverse = &Op[editorInverseInput, editorLine]{
-	Name:    "editor/inverse",
-	Summary: "Find the source of a point in the PDF that the page shows",
-	Run: func(_ context.Context, c *Call, in editorInverseInput) (editorLine, error) {
-		places, err := c.shelvedPlaces(in.PDF)
-		if err != nil {
-			return editorLine{}, err
-		}
-		file, line, ok := places.Inverse(in.Page, in.X, in.Y)
-		if !ok {
-			return editorLine{}, diag.Errorf(CodeNotTypeset, "nothing on page %d comes from a line of the source", in.Page)
-		}
-		if own, err := c.Project.Resolve(file); err == nil {
-			if _, err := os.Stat(own); err == nil {
-				return editorLine{c.Project.Rel(own), line}, nil
-			}
-		}
-		return editorLine{}, diag.Errorf(CodeNotTypeset, "this comes from %s, which is no source of the project", filepath.Base(file))
 	},
 }

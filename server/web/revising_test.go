@@ -189,7 +189,7 @@ func TestAnnotationsGoFromNoteToAcceptedText(t *testing.T) {
 	tab.Until(`find(".cm-line .noted")?.textContent === "very quiet"`)
 	tab.See(".sheet .pin", "1")
 
-	drag(tab, "stand", "cold")
+	drag(tab, "stand", "cold", 0)
 	tab.Click(".float", "Annotate")
 	addNote(tab, "Vague")
 	tab.See(".cm-line .noted", "stand in cold")

@@ -21,15 +21,15 @@ func book() files {
 	return files{"book.tex": article(`\input{pages}`), "pages.tex": pages.String()}
 }
 
-// drag selects from one word of the pages to another.
-func drag(tab *webtest.Tab, from, to string) {
+// drag selects from one word of the pages to another, and some pixels beyond.
+func drag(tab *webtest.Tab, from, to string, beyond float64) {
 	edge := `(() => { const box = find(".sheet-words span", %s).getBoundingClientRect(); return [box[%s], box.y + box.height / 2]; })()`
 	tab.Point(".sheet-words span", from)
 	start, end := webtest.Eval[[2]float64](tab, edge, from, "left"), webtest.Eval[[2]float64](tab, edge, to, "right")
 	tab.Do(
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, start[0]+1, start[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, end[0]-1, end[1], chromedp.ButtonLeft),
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, end[0]-1, end[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, end[0]-1+beyond, end[1], chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, end[0]-1+beyond, end[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
 	)
 }
 
@@ -58,6 +58,15 @@ func TestPagesFollowTheTyping(t *testing.T) {
 	tab.Built()
 	tab.Until(edited+` !== before[0] && `+neighbour+` === before[1] && find(".viewer").scrollTop === %s`, scrolled)
 
+	// An edit to the preamble prints nowhere, so it moves nothing either.
+	tab.OpenFile("book.tex")
+	tab.TypeAfter("{article}", `\renewcommand{\thesection}{S\arabic{section}}`)
+	tab.See(".sheet-words", "S20")
+	tab.Built()
+	tab.Until(`find(".viewer").scrollTop === %s`, scrolled)
+	tab.Press("Ctrl+p", "Enter")
+	tab.See(".cm-activeLine", "heron")
+
 	// An edit on a page out of view brings that page.
 	tab.TypeAfter("owl30x", " stork")
 	tab.See(".sheet-words", "stork")
@@ -82,8 +91,9 @@ func TestPagesFollowTheTyping(t *testing.T) {
 	tab.Do(chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
 	tab.See(".cm-activeLine", "owl7x")
 
-	drag(tab, "here", "owl7x")
-	tab.Until(`getSelection().toString().replace(/\s+/g, " ").includes("here is owl")`)
+	// A drag that ends in the margin selects to the end of its line, and no further.
+	drag(tab, "here", "owl7x", 150)
+	tab.Until(`getSelection().toString() === "here is owl7x."`)
 
 	// A change by another editor is built too.
 	s.write("pages.tex", "Only swifts now.\n")

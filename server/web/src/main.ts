@@ -16,10 +16,13 @@ async function start(): Promise<void> {
   const { desk, output } = workbench(session);
   // Once the events flow, nothing that is read can go stale unheard.
   void desk.events.run();
-  await Promise.race([desk.events.resync.next(), document.hidden]);
+  if (!document.hidden) await desk.events.resync.next();
   await desk.list();
   await reopen(desk);
-  if (!session.readOnly) desk.buffers.recover();
+  const recover = () => session.readOnly || desk.buffers.recover();
+  recover();
+  addEventListener("storage", recover);
+  desk.events.resync.on(recover);
   await output.paper.built.next();
   await output.paper.showCursor(true).catch(() => {});
 }

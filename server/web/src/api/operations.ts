@@ -74,6 +74,7 @@ export interface Pdf {
 export interface Early {
   pdf: Pdf;
   page: number;
+  edited: boolean;
 }
 
 export interface Pass {
@@ -222,7 +223,7 @@ export interface Operations {
   "editor/root": [Partial<Path>, { root: string }];
   "editor/index": [{ root: string }, Index];
   "editor/typeset": [
-    { root: string; file?: string; line?: number; clean: boolean },
+    { root: string; page: number; pdf?: string; file?: string; line?: number; clean: boolean },
     { pdf?: Pdf; diagnostics: Diagnostic[]; inputs: string[] },
   ];
   "editor/image": [{ pdf: string; page: number; width: number; have: string }, Binary & { digest: string }];

@@ -47,12 +47,15 @@ export class Paper {
     private readonly problems: Problems,
   ) {
     const { viewer } = this;
+    const fit = button("Fit", () => viewer.setZoom(1), "quiet", "Fit the pages to the pane");
+    fit.hidden = true;
     this.controls = element(
       "div",
       "actions grow tight",
       this.state,
       this.pageInput,
       this.pageCount,
+      fit,
       iconButton("minus", "Zoom out", () => viewer.setZoom(viewer.zoom / zoomStep)),
       iconButton("plus", "Zoom in", () => viewer.setZoom(viewer.zoom * zoomStep)),
       iconButton("target", "Show the cursor's place on the page", () => this.showCursor()),
@@ -67,6 +70,7 @@ export class Paper {
     });
     viewer.moved.on(() => {
       if (document.activeElement !== this.pageInput) this.pageInput.value = viewer.pageCount ? `${viewer.page}` : "";
+      fit.hidden = Math.abs(viewer.zoom - 1) < 0.01;
       this.pageCount.textContent = `/ ${viewer.pageCount}`;
     });
     viewer.scrolledByHand.on(() => {
@@ -116,10 +120,10 @@ export class Paper {
     const hear = ({ kind, data }: Progress) => {
       if (this.running !== running) return;
       if (kind === "early") {
-        const { pdf, page } = data as Early;
+        const { pdf, page, edited } = data as Early;
         this.showBlank(undefined);
         viewer.showEarly(pdf, page);
-        this.keepInView(page);
+        if (edited) this.keepInView([{ page }]);
       } else if (kind === "pass") {
         const { tool, page } = data as Pass;
         activity = page ? `Page ${page}` : tool;
@@ -127,7 +131,8 @@ export class Paper {
       }
     };
 
-    const outcome = await follow("editor/typeset", { root, ...edit, clean }, hear, running.signal).then(
+    const input = { root, page: viewer.page, pdf: viewer.pdf?.id, ...edit, clean };
+    const outcome = await follow("editor/typeset", input, hear, running.signal).then(
       (result) => ({ result, error: undefined }),
       (error: unknown) => ({ result: undefined, error }),
     );
@@ -140,8 +145,8 @@ export class Paper {
     viewer.show(pdf ?? viewer.pdf);
     this.report(diagnostics ?? [], Boolean(pdf));
     this.built.emit();
-    const [box] = edit && pdf ? await this.locate(edit).catch(() => []) : [];
-    if (box && !this.running) this.keepInView(box.page, box.y);
+    const boxes = edit && pdf ? await this.locate(edit).catch(() => []) : [];
+    if (!this.running) this.keepInView(boxes);
   }
 
   /** Scrolls to the cursor's place on the page. */
@@ -180,11 +185,13 @@ export class Paper {
     return this.desk.buffer && { file: this.desk.buffer.path, line: this.desk.editor.line };
   }
 
-  private keepInView(page: number, y?: number): void {
-    const inView = this.viewer.inView(page, y);
-    if (!inView && this.following) this.viewer.scrollTo(page, y);
+  private keepInView(places: { page: number; y?: number }[]): void {
+    const [first] = places;
+    if (!first) return;
+    const inView = places.some(({ page, y }) => this.viewer.inView(page, y));
+    if (!inView && this.following) this.viewer.scrollTo(first.page, first.y);
     this.toEdit.hidden = inView || this.following;
-    this.toEdit.textContent = `Show the edit on page ${page}`;
+    this.toEdit.textContent = `Show the edit on page ${first.page}`;
   }
 
   private stop(): void {

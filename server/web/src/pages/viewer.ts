@@ -155,8 +155,9 @@ export class Viewer {
   }
 
   private layOut(): void {
-    const { clientWidth, scrollTop } = this.dom;
+    const { clientWidth, scrollTop, scrollLeft, scrollWidth } = this.dom;
     if (clientWidth === 0) return;
+    const across = (scrollLeft + clientWidth / 2) / scrollWidth;
     const anchor = this.pageAt(scrollTop);
     const anchorPoints = (scrollTop - this.top(anchor)) / this.pointPx;
 
@@ -173,6 +174,7 @@ export class Viewer {
     this.stack.style.height = `${y}px`;
     this.stack.style.width = `${Math.max(clientWidth, Math.round((widths.at(-1) ?? 0) * this.pointPx) + 2 * gapPx)}px`;
 
+    this.dom.scrollLeft = Math.round(across * this.dom.scrollWidth - clientWidth / 2);
     const kept = scrollTop === 0 ? 0 : this.top(Math.min(anchor, this.pageCount)) + anchorPoints * this.pointPx;
     if (Math.abs(kept - scrollTop) > 1) this.setScroll(kept);
     for (const sheet of this.sheets.values()) this.position(sheet);

@@ -43,6 +43,9 @@ export class Files {
   readonly dom: HTMLElement;
   private readonly unfolded = new Set<string>();
   private drawn = "";
+  /** The files that were open before the present one, latest last. */
+  private recent: string[] = [];
+  private current = "";
 
   constructor(private readonly desk: Desk) {
     const find = iconButton("search", "Find a file", () => this.find());
@@ -51,6 +54,8 @@ export class Files {
     desk.listed.on(() => this.draw());
     desk.opened.on(() => {
       const path = desk.buffer?.path ?? "";
+      this.recent = [...this.recent, this.current].filter((other) => other !== path);
+      this.current = path;
       for (const slash of path.matchAll(/\//g)) this.unfolded.add(path.slice(0, slash.index + 1));
       this.draw();
       this.list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -62,6 +67,8 @@ export class Files {
   find(): void {
     const input = element("input", { type: "text", "aria-label": "File name", placeholder: "Part of a file's name" });
     const matches = element("div", "list");
+    // With nothing typed, Enter goes back to the file that was open before.
+    const rank = (path: string) => (input.value ? Number(byProduct.test(path)) : -this.recent.indexOf(path));
     const search = () => {
       const words = input.value.toLowerCase().split(/\s+/);
       const found = this.desk.listing.files.filter((path) => words.every((word) => path.toLowerCase().includes(word)));
@@ -69,7 +76,7 @@ export class Files {
         opened.close();
         return this.open(path);
       };
-      const rows = found.sort((a, b) => a.length - b.length).slice(0, maxMatches);
+      const rows = found.sort((a, b) => rank(a) - rank(b) || a.length - b.length).slice(0, maxMatches);
       fill(
         matches,
         rows.length ? rows.map((path) => row(path, choose(path), path)) : [element("p", "aside", "No such file.")],

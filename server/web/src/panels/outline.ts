@@ -31,7 +31,7 @@ export class Outline {
       const go = () => this.desk.open(file, line).then(() => this.followed.emit());
       const made = row(`${i}`, go, element("span", "clip", title || "Untitled"));
       made.title = title;
-      made.classList.toggle("minor", level !== levels[0]);
+      made.classList.toggle("minor", level > Math.max(levels[0] ?? 0, 0));
       made.style.setProperty("--depth", `${levels.indexOf(level)}`);
       return made;
     });

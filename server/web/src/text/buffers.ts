@@ -57,6 +57,8 @@ export class Buffers {
   }
 
   async saveAll(): Promise<void> {
+    clearTimeout(this.saveTimer);
+    this.saveTimer = undefined;
     await Promise.all(this.all.filter((buffer) => buffer.dirty).map((buffer) => buffer.save()));
   }
 
@@ -78,12 +80,12 @@ export class Buffers {
     const changed = this.all.filter(({ path }) => paths?.some((p) => path === p || path.startsWith(`${p}/`)) ?? true);
     await Promise.all(changed.map((buffer) => buffer.pull()));
     // Typing that is still going on is saved at its own pause.
-    if (!paths) await this.saveAll();
+    if (this.saveTimer === undefined) await this.saveAll();
   }
 
-  /** Starts taking over the drafts of tabs that are gone. */
+  /** Takes over the drafts that are in storage now, as their tabs go. */
   recover(): void {
-    this.drafts.watch((draft) => this.adopt(draft));
+    this.drafts.claim((draft) => this.adopt(draft));
   }
 
   private async adopt(draft: Draft): Promise<void> {

@@ -37,22 +37,24 @@ export class Drafts {
     localStorage.removeItem(this.key(path));
   }
 
-  /** Hands each draft of a tab that is gone to adopt, now and later. It is deleted once adopt has succeeded. */
-  watch(adopt: (draft: Draft) => Promise<void>): void {
-    const scan = () => {
-      for (const key of this.keys("")) {
-        const [owner = ""] = key.slice(this.prefix.length).split("\n");
-        if (this.awaited.has(owner)) continue;
-        this.awaited.add(owner);
-        void navigator.locks.request(owner, () => Promise.allSettled(this.keys(owner).map(takeOver)));
+  /** Hands each draft of another tab to adopt, once that tab is gone. It is deleted when adopt has succeeded. */
+  claim(adopt: (draft: Draft) => Promise<void>): void {
+    const takeOver = async (key: string) => {
+      // A closing tab's last write may arrive after its lock is free.
+      for (let stored = localStorage.getItem(key); stored; stored = localStorage.getItem(key)) {
+        await adopt(JSON.parse(stored) as Draft);
+        if (localStorage.getItem(key) === stored) localStorage.removeItem(key);
       }
     };
-    const takeOver = async (key: string) => {
-      await adopt(JSON.parse(localStorage.getItem(key) ?? "") as Draft);
-      localStorage.removeItem(key);
-    };
-    addEventListener("storage", scan);
-    scan();
+    for (const key of this.keys("")) {
+      const [owner = ""] = key.slice(this.prefix.length).split("\n");
+      if (this.awaited.has(owner)) continue;
+      this.awaited.add(owner);
+      void navigator.locks.request(owner, async () => {
+        await Promise.allSettled(this.keys(owner).map(takeOver));
+        this.awaited.delete(owner);
+      });
+    }
   }
 
   private key(path: string): string {
