@@ -119,9 +119,9 @@ func TestProofreadOffersEachEditWithItsReason(t *testing.T) {
 }
 
 func TestTheWriterChoosesTheModel(t *testing.T) {
-	s := newSite(t, files{"notes.tex": "It is is here.\n"})
+	s := newSite(t, files{"notes.tex": "It is teh end.\n"})
 	model := s.withModel(func(relaytest.Call) relaytest.Reply {
-		return relaytest.Reply{Text: "<proofread>\nIt is here.\n</proofread>\n<reasons>\n</reasons>"}
+		return relaytest.Reply{Text: "<proofread>\nIt is the end.\n</proofread>\n<reasons>\n</reasons>"}
 	})
 	s.scope.Caller.Env = append(s.scope.Caller.Env, "GALLEY_MODEL=")
 	tab := s.open()
@@ -189,7 +189,7 @@ func TestAnnotationsGoFromNoteToAcceptedText(t *testing.T) {
 	tab.Until(`find(".cm-line .noted")?.textContent === "very quiet"`)
 	tab.See(".sheet .pin", "1")
 
-	drag(tab, "stand", "cold", 0)
+	drag(tab, 1, "stand", "cold", 0)
 	tab.Click(".float", "Annotate")
 	addNote(tab, "Vague")
 	tab.See(".cm-line .noted", "stand in cold")

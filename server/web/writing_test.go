@@ -21,11 +21,12 @@ func book() files {
 	return files{"book.tex": article(`\input{pages}`), "pages.tex": pages.String()}
 }
 
-// drag selects from one word of the pages to another, and some pixels beyond.
-func drag(tab *webtest.Tab, from, to string, beyond float64) {
-	edge := `(() => { const box = find(".sheet-words span", %s).getBoundingClientRect(); return [box[%s], box.y + box.height / 2]; })()`
-	tab.Point(".sheet-words span", from)
-	start, end := webtest.Eval[[2]float64](tab, edge, from, "left"), webtest.Eval[[2]float64](tab, edge, to, "right")
+// drag selects from one word of a page to another, and some pixels beyond.
+func drag(tab *webtest.Tab, page int, from, to string, beyond float64) {
+	words := fmt.Sprintf(`[data-page="%d"] .sheet-words span`, page)
+	edge := `(() => { const box = find(%s, %s).getBoundingClientRect(); return [box[%s], box.y + box.height / 2]; })()`
+	tab.Point(words, from)
+	start, end := webtest.Eval[[2]float64](tab, edge, words, from, "left"), webtest.Eval[[2]float64](tab, edge, words, to, "right")
 	tab.Do(
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, start[0]+1, start[1], chromedp.ButtonLeft, chromedp.ClickCount(1)),
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, end[0]-1+beyond, end[1], chromedp.ButtonLeft),
@@ -92,7 +93,7 @@ func TestPagesFollowTheTyping(t *testing.T) {
 	tab.See(".cm-activeLine", "owl7x")
 
 	// A drag that ends in the margin selects to the end of its line, and no further.
-	drag(tab, "here", "owl7x", 150)
+	drag(tab, 7, "here", "owl7x", 150)
 	tab.Until(`getSelection().toString() === "here is owl7x."`)
 
 	// A change by another editor is built too.

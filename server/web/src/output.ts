@@ -58,7 +58,6 @@ export class Output {
     this.slides.moved.on(() => this.moved.emit());
     this.chooser.addEventListener("change", () => this.pick(this.chooser.value));
     outline.followed.on(() => void this.paper.showCursor(true).catch(() => {}));
-    desk.events.resync.on(() => this.paper.viewer.retry());
     desk.opened.on(() => void this.followEditor());
     desk.listed.on(() => {
       this.show(this.document && desk.listing.files.includes(this.document) ? this.document : undefined);

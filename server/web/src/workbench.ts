@@ -127,7 +127,7 @@ function linkBanner(desk: Desk): HTMLElement {
       link === "offline"
         ? "Galley is not running. Start it again with galley serve."
         : "Galley was restarted. Open the new address that it printed, here or in another tab.";
-    const message = `${remedy} You can go on typing: it is kept in this browser, and saved once Galley is back.`;
+    const message = `${remedy} What you type is kept until then.`;
     if (text.textContent !== message) text.textContent = message;
   });
   return banner;

@@ -153,7 +153,7 @@ func (t *Tab) Until(expression string, values ...any) {
 		}
 	}
 	t.check(err)
-	t.fail(fmt.Errorf("never came true: %s\nthe page reads:\n%.3000s", expression, Eval[string](t, "document.body.innerText")))
+	t.fail(fmt.Errorf("never came true: %s\nthe page reads:\n%.1500s", expression, Eval[string](t, `document.body.innerText.replace(/\s+/g, " ")`)))
 }
 
 // See waits for a visible element that matches selector and holds text, or is labelled so.

@@ -77,11 +77,18 @@ export class Paper {
       this.following = false;
       this.toEdit.hidden = true;
     });
-    viewer.expired.on(() => this.running || void this.build());
+    // One build for each expiry: should that give no PDF, asking again would never end.
+    let expired: string | undefined;
+    viewer.expired.on(() => {
+      if (this.running || expired === viewer.pdf?.id) return;
+      expired = viewer.pdf?.id;
+      void this.build();
+    });
     const jump = ({ clientX, clientY }: MouseEvent) => attempt(() => this.showSource(viewer.spotAt(clientX, clientY)));
     viewer.dom.addEventListener("dblclick", jump);
     viewer.dom.addEventListener("click", (event) => (event.ctrlKey || event.metaKey) && jump(event));
 
+    desk.events.link.on((link) => link === "live" || this.showState(icon("warning"), "Not connected"));
     desk.changed.on((paths) => {
       if (paths?.every((path) => !this.inputs.has(path) && !steering.test(path))) return;
       const edited = desk.buffer && paths?.includes(desk.buffer.path) && desk.editor.view.hasFocus;

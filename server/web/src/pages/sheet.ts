@@ -30,6 +30,7 @@ export class Sheet {
   /** The PDF that the words came from. */
   wordsFrom = "";
   busy = false;
+  failed = false;
   private digest = "";
   private shownWords = "";
   private image: HTMLElement = element("div");
@@ -41,6 +42,11 @@ export class Sheet {
   ) {
     const attributes = { class: "sheet", "data-page": page, role: "group", "aria-label": `Page ${page}` };
     this.dom = element("div", attributes, this.image, this.words, this.marks);
+  }
+
+  /** A restarted server may give the very PDF that the old one failed to draw. */
+  retryIfFailed(): void {
+    if (this.failed) [this.failed, this.picture.pdf, this.wordsFrom] = [false, "", ""];
   }
 
   /** Fetches the picture, unless it is the same as the one on screen. */

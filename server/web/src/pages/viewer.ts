@@ -60,6 +60,7 @@ export class Viewer {
   show(pdf: Pdf | undefined): void {
     [this.pdf, this.early] = [pdf, undefined];
     this.sizes = pdf?.pages ?? [];
+    for (const sheet of this.sheets.values()) sheet.retryIfFailed();
     this.layOut();
   }
 
@@ -74,12 +75,6 @@ export class Viewer {
     this.zoom = Math.min(Math.max(zoom, zoomRange[0]), zoomRange[1]);
     this.unrest();
     this.layOut();
-  }
-
-  /** Fetches again whatever failed while the server was away. */
-  retry(): void {
-    for (const sheet of this.sheets.values()) [sheet.picture.pdf, sheet.wordsFrom] = ["", ""];
-    this.load();
   }
 
   get pageCount(): number {
@@ -233,7 +228,10 @@ export class Viewer {
   private async track(sheet: Sheet, request: Promise<void>): Promise<void> {
     sheet.busy = true;
     this.requests++;
-    await request.catch((error) => failedWith(error, "pdf_expired") && this.expired.emit());
+    await request.catch((error) => {
+      sheet.failed = true;
+      if (failedWith(error, "pdf_expired")) this.expired.emit();
+    });
     sheet.busy = false;
     this.requests--;
     this.load();

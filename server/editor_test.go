@@ -1,0 +1,118 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"galley/internal/diag"
+	"galley/internal/project"
+)
+
+func editorCall(t *testing.T, files map[string]string) *Call {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := project.Open(dir, project.Caller{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Call{Workbench: &Workbench{}, Project: p}
+}
+
+func TestTheIndexFollowsTheDocumentInOrder(t *testing.T) {
+	c := editorCall(t, map[string]string{
+		"doc/main.tex": "\\documentclass{book}\\usepackage{house}\n\\begin{document}\n\\chapter{One}\n\\input{parts/a}\n" +
+			"% \\section{Not this}\n\\chapter{Two}\\label{two}\n\\input{main}\\input{absent}\\bibliography{refs}\n\\end{document}\n",
+		"doc/parts/a.tex": "\r\n\\section{Gr\xf6\xdfe}\\label{a}\r\n\\begin{frame}{Slide}\\end{frame}\r\n",
+		"doc/house.sty":   `\newcommand{\pair}[3][x]{}\def\in@ternal{}\newtheorem{lemma}{Lemma}`,
+		"bib/refs.bib":    `@book{owl, author={A. One and B. Two}, title={{Barn} Owls}, year=1999}`,
+	})
+	got, err := editorIndex.Run(t.Context(), c, editorDocument{"doc/main.tex"})
+	want := editorIndexResult{
+		Files: []string{"doc/main.tex", "doc/house.sty", "bib/refs.bib", "doc/parts/a.tex"},
+		Outline: []editorHeading{
+			{"One", 0, "doc/main.tex", 3}, {"Größe", 1, "doc/parts/a.tex", 2}, {"Slide", 6, "doc/parts/a.tex", 3}, {"Two", 0, "doc/main.tex", 6},
+		},
+		Labels:       []editorName{{Name: "a", Detail: "Größe"}, {Name: "two", Detail: "Two"}},
+		Citations:    []editorName{{Name: "owl", Detail: "A. One 1999 Barn Owls"}},
+		Commands:     []editorName{{Name: "pair", Arguments: 2}},
+		Environments: []string{"document", "frame", "lemma"},
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
+func TestTitlesLoseTheirMarkup(t *testing.T) {
+	for title, want := range map[string]string{
+		`The \emph{real}~thing\label{x}`:           "The real thing",
+		`\texorpdfstring{$\pi_1$}{π1} of a circle`: "π1 of a circle",
+		`Using \LaTeX{} \& friends`:                "Using LaTeX & friends",
+		`Caf\'e\\ life`:                            "Cafe life",
+		`{}`:                                       "{}",
+		`unclosed \label{x`:                        "unclosed x",
+	} {
+		if got := plainTitle(title); got != want {
+			t.Errorf("%s gave %q, want %q", title, got, want)
+		}
+	}
+}
+
+func FuzzPlainTitle(f *testing.F) {
+	f.Add(`A \label{x}\emph{b} \texorpdfstring{$c$}{d} \`)
+	f.Fuzz(func(t *testing.T, title string) {
+		if plain := plainTitle(title); len(plain) > len(title) {
+			t.Errorf("%q grew into %q", title, plain)
+		}
+	})
+}
+
+func TestALayoutCountsTheBytesOnDisk(t *testing.T) {
+	const figure = "\\begin{figure}\r\n\\begin{tikzpicture}é\\end{tikzpicture}\\end{figure}"
+	const text = "\ufeffé\r\n" + figure + "\n\\begin{table}"
+	got, err := editorRead.Run(t.Context(), editorCall(t, map[string]string{"a.tex": text}), editorPath{"a.tex"})
+	if err != nil || !slices.Equal(got.LineStarts, []int{3, 7, 23, 8 + len(figure)}) {
+		t.Fatalf("the lines start at %v, %v", got.LineStarts, err)
+	}
+	if len(got.Figures) != 1 || text[got.Figures[0].From:got.Figures[0].To] != figure {
+		t.Errorf("the figures are %v", got.Figures)
+	}
+}
+
+func TestTheEditorRefusesWhatWouldLoseAFile(t *testing.T) {
+	c := editorCall(t, map[string]string{"a.tex": "a", "b.tex": "b", "empty.tex": "", "big.txt": strings.Repeat("x", maxEditedBytes+1)})
+	if err := os.Symlink("a.tex", c.Project.Abs("link.tex")); err != nil {
+		t.Fatal(err)
+	}
+	expect := func(code string) func(any, error) {
+		return func(_ any, err error) {
+			t.Helper()
+			if !diag.Is(err, code) {
+				t.Errorf("got %v, want %s", err, code)
+			}
+		}
+	}
+	ctx := t.Context()
+	expect(diag.CodeConflict)(editorSave.Run(ctx, c, editorSaveInput{editorPath: editorPath{"a.tex"}, Text: "new", Version: "stale"}))
+	expect(diag.CodeConflict)(editorSave.Run(ctx, c, editorSaveInput{editorPath: editorPath{"empty.tex"}, Text: "new"}))
+	expect(diag.CodeConflict)(editorMove.Run(ctx, c, editorMoveInput{editorPath{"a.tex"}, "b.tex"}))
+	expect(diag.CodeInvalidInput)(editorDelete.Run(ctx, c, editorPath{"link.tex"}))
+	expect(diag.CodeTooLarge)(editorRead.Run(ctx, c, editorPath{"big.txt"}))
+	for name, want := range map[string]string{"a.tex": "a", "b.tex": "b", "empty.tex": ""} {
+		if got, err := c.Project.ReadFile(name); err != nil || string(got) != want {
+			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+}
