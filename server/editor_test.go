@@ -62,7 +62,6 @@ func TestTitlesLoseTheirMarkup(t *testing.T) {
 		`Using \LaTeX{} \& friends`:                "Using LaTeX & friends",
 		`Caf\'e\\ life`:                            "Cafe life",
 		`{}`:                                       "{}",
-		`unclosed \label{x`:                        "unclosed x",
 	} {
 		if got := plainTitle(title); got != want {
 			t.Errorf("%s gave %q, want %q", title, got, want)

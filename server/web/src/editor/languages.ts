@@ -10,6 +10,11 @@ import { latexCompletion } from "./completion";
 
 const latex = StreamLanguage.define({
   ...stex,
+  token(stream, state) {
+    const style = stex.token(stream, state);
+    // The mode takes some of the numbers in prose for names.
+    return style === "atom" && /^[\d.%]+$/.test(stream.current()) ? null : style;
+  },
   // A quote mark in prose, or a parenthesis, is as often alone as in a pair.
   languageData: { commentTokens: { line: "%" }, closeBrackets: { brackets: ["{", "["] } },
 });
