@@ -115,10 +115,12 @@ func (f fixture) prosePassages(doc document.Document, random *rand.Rand, count i
 func (f fixture) linkedBuild(compiler *compile.Compiler, doc document.Document, passages []printed.Passage) *compile.Result {
 	edits := map[string][]history.Edit{}
 	start, end := `\leavevmode\pdfstartlink user{/Subtype/Link/Border[0 0 0]/A<</S/URI/URI(passage:%d)>>}`, `\pdfendlink{}`
-	if doc.Engine == document.XeLaTeX {
+	switch doc.Engine {
+	case document.XeLaTeX:
 		start, end = `\leavevmode\special{pdf:bann<</Subtype/Link/Border[0 0 0]/A<</S/URI/URI(passage:%d)>>>>}`, `\special{pdf:eann}`
-	} else if doc.Engine == document.LuaLaTeX {
+	case document.LuaLaTeX:
 		start, end = strings.Replace(start, `\pdf`, `\pdfextension `, 1), `\pdfextension endlink{}`
+	default:
 	}
 	for i, p := range passages {
 		edits[p.Path] = append(edits[p.Path], history.Edit{From: p.From, To: p.From, Insert: fmt.Sprintf(start, i)}, history.Edit{From: p.To, To: p.To, Insert: end})

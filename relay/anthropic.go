@@ -30,7 +30,7 @@ func sendAnthropic(ctx context.Context, c call) (reply, error) {
 		options = append(options, option.WithAuthToken(strings.TrimSpace(token)))
 	}
 	params := anthropic.MessageNewParams{
-		Model:     anthropic.Model(c.Model.Slug),
+		Model:     c.Model.Slug,
 		MaxTokens: maxAnthropicTokens,
 		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(c.Prompt))},
 	}

@@ -153,7 +153,9 @@ func TestOddServersFailCleanly(t *testing.T) {
 }
 
 func TestFifthTaskIsBusyUntilOneIsCancelled(t *testing.T) {
-	server := serve(t, func(c relaytest.Call) relaytest.Reply { return relaytest.Reply{Text: "done", Hang: c.Prompt != "quick"} })
+	server := serve(t, func(c relaytest.Call) relaytest.Reply {
+		return relaytest.Reply{Text: "done", Hang: c.Prompt != "quick"}
+	})
 	r, q := open(t, Options{}), request(t, "openai", server.Env()...)
 	var first Task
 	for range MaxRunning {

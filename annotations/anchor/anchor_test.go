@@ -86,7 +86,7 @@ func TestLongPassageIsFollowedThroughAChange(t *testing.T) {
 func TestSeededEditsOfInventedProse(t *testing.T) {
 	var total tally
 	for seed := range uint64(4) {
-		total.trial(t, inventedProse(seed, 500), inventedProse(seed+100, 50), seed, 150, 1)
+		total.trial(t, inventedProse(seed, 500), inventedProse(seed+100, 50), seed, 150, alone)
 	}
 	total.judge(t, 98, 0)
 }

@@ -4,7 +4,6 @@ package anchor
 
 import (
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,16 +26,17 @@ func TestSeededEditsOfTheCorpus(t *testing.T) {
 		t.Fatal(err)
 	}
 	seed, _ := strconv.ParseUint(os.Getenv("GALLEY_SEED"), 10, 32)
-	run := func(batch, percent, wrong int) func(*testing.T) {
+	run := func(how plan, percent, wrong int) func(*testing.T) {
 		return func(t *testing.T) {
 			var total tally
 			for i, source := range sources {
-				total.trial(t, source, sources[(i+len(sources)/2)%len(sources)], seed*1000+uint64(i), len(source)/bytesPerAnchor, batch)
+				total.trial(t, source, sources[(i+len(sources)/2)%len(sources)], seed*1000+uint64(i), len(source)/bytesPerAnchor, how)
 			}
 			total.judge(t, percent, wrong)
 		}
 	}
-	t.Run("each edit alone", run(1, 98, 0))
+	t.Run("each edit alone", run(alone, 98, 0))
+	t.Run("all edits in one text", run(together, 98, 0))
 	// A passage that is copied and also moved can no longer be told from its copy.
-	t.Run("all edits at once", run(math.MaxInt32, 85, 7))
+	t.Run("several edits to a passage", run(crowded, 85, 7))
 }

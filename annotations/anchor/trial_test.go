@@ -164,15 +164,39 @@ func pinProse(t *testing.T, words []word, random *rand.Rand, count int) []pin {
 	return pins
 }
 
-// trial anchors count passages and edits each. The text starts afresh after each
-// batch of edits, so a batch of more than one may hit a passage several times.
-func (total *tally) trial(t *testing.T, source, fillerText string, seed uint64, count, batch int) {
+// plan says how a trial's edits meet.
+type plan int
+
+const (
+	// alone starts from the unedited text for each passage.
+	alone plan = iota
+	// together makes all edits in one text, with at most one passage to a paragraph.
+	together
+	// crowded lets passages share paragraphs, so that several edits may hit one.
+	crowded
+)
+
+// trial anchors up to count passages and edits each.
+func (total *tally) trial(t *testing.T, source, fillerText string, seed uint64, count int, how plan) {
 	if total.found == nil {
 		total.surviving, total.found = map[string]int{}, map[string]int{}
 	}
 	random := rand.New(rand.NewPCG(seed, 2))
 	original, filler := splitWords(source), splitWords(fillerText)
-	for pins := range slices.Chunk(pinProse(t, original, random, count), batch) {
+	all, batch := pinProse(t, original, random, count), count
+	switch how {
+	case alone:
+		batch = 1
+	case together:
+		taken := map[int]bool{}
+		all = slices.DeleteFunc(all, func(p pin) bool {
+			paragraph, _ := around(original, p.first-1, p.end-1, endsParagraph)
+			defer func() { taken[paragraph] = true }()
+			return taken[paragraph]
+		})
+	default:
+	}
+	for pins := range slices.Chunk(all, batch) {
 		// A word at the top moves every passage.
 		words := append([]word{{text: "Draft", space: "\n"}}, original...)
 		for _, p := range pins {

@@ -6,6 +6,7 @@
 package printed
 
 import (
+	"iter"
 	"slices"
 	"sync"
 	"unicode"
@@ -141,12 +142,9 @@ func (s *stream) align(p piece, stretch seeds.Stretch) (hit, bool) {
 	pairs, score := seeds.Align(p.letters, s.letters[low:high], seeds.Costs{Match: matchScore, Mismatch: 4, GapOpen: 5, Gap: 1})
 	h := hit{score: score}
 	solid := 0 // how many of places reach to the end of the last solid run
-	for start, end := 0, 0; start < len(pairs); start = end {
-		for end = start + 1; end < len(pairs) && pairs[end].Query == pairs[end-1].Query+1 && pairs[end].Target == pairs[end-1].Target+1; end++ {
-			continue
-		}
-		isSolid := end-start >= solidRun
-		for _, pair := range pairs[start:end] {
+	for run := range runs(pairs) {
+		isSolid := len(run) >= solidRun
+		for _, pair := range run {
 			switch {
 			case pair.Query < p.from || pair.Query >= p.to:
 				if isSolid {
@@ -164,4 +162,20 @@ func (s *stream) align(p piece, stretch seeds.Stretch) (hit, bool) {
 	}
 	h.places = h.places[:solid]
 	return h, solid > 0 && 2*solid >= p.to-p.from
+}
+
+// runs cuts an alignment at its gaps and mismatches.
+func runs(pairs []seeds.Pair) iter.Seq[[]seeds.Pair] {
+	return func(yield func([]seeds.Pair) bool) {
+		for len(pairs) > 0 {
+			n := 1
+			for n < len(pairs) && pairs[n] == (seeds.Pair{Query: pairs[0].Query + n, Target: pairs[0].Target + n}) {
+				n++
+			}
+			if !yield(pairs[:n]) {
+				return
+			}
+			pairs = pairs[n:]
+		}
+	}
 }

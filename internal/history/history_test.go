@@ -120,7 +120,9 @@ func TestOneOfManyWritersWins(t *testing.T) {
 	f := newFixture(t)
 	var group sync.WaitGroup
 	for i := range 8 {
-		group.Go(func() { _, _ = Write(f.p, fix, Change{Path: "a.tex", Version: Version([]byte("a")), Data: fmt.Append(nil, i)}) })
+		group.Go(func() {
+			_, _ = Write(f.p, fix, Change{Path: "a.tex", Version: Version([]byte("a")), Data: fmt.Append(nil, i)})
+		})
 	}
 	group.Wait()
 	if log := f.log(); len(log.Entries) != 1 {

@@ -205,7 +205,7 @@ func (d *Dir) Rename(from, to string) error {
 	if err := d.root.Rename(from, to); err != nil {
 		return err
 	}
-	return d.self.Sync()
+	return syncFolder(d.self)
 }
 
 // Remove deletes a file.
@@ -268,5 +268,14 @@ func SyncDir(root *os.Root, name string) error {
 		return err
 	}
 	defer f.Close()
-	return f.Sync()
+	return syncFolder(f)
+}
+
+func syncFolder(f *os.File) error {
+	err := f.Sync()
+	// Some shared and network folders cannot be synced.
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }
