@@ -197,7 +197,16 @@ func (c candidate) beats(o candidate, v *survey) bool {
 		return true
 	case o.isExact() && c.isFaint():
 		return false
+	case c.isExact() && max(c.first-o.first, o.first-c.first) > reach && theirs == 0 && mine.count() >= 2 && mine.has(v.distant()) && c.evidence.near() == v.complete().near():
+		// A copy this far off shares no landmark but those it brought along.
+		return true
 	}
+	return c.beatsNearby(o, v)
+}
+
+// beatsNearby is the stricter test, for two places that may share landmarks.
+func (c candidate) beatsNearby(o candidate, v *survey) bool {
+	mine, theirs := c.evidence&^o.evidence, o.evidence&^c.evidence
 	for _, s := range []side{before, after} {
 		// A copy put right beside the passage takes over the landmarks on one
 		// side. If the near ones do not tell the two apart, both sides must.

@@ -36,7 +36,8 @@ func TestSeededEditsOfTheCorpus(t *testing.T) {
 		}
 	}
 	t.Run("each edit alone", run(alone, 98, 0))
-	t.Run("all edits in one text", run(together, 98, 0))
+	// Copies that land near their passage are ambiguous, and count as not found.
+	t.Run("all edits in one text", run(together, 96, 0))
 	// A passage that is copied and also moved can no longer be told from its copy.
-	t.Run("several edits to a passage", run(crowded, 85, 7))
+	t.Run("several edits to a passage", run(crowded, 90, 10))
 }

@@ -23,6 +23,8 @@ const (
 	landmarksPerSide = 9
 	// nearLandmarks lie within a dozen tokens.
 	nearLandmarks = 3
+	// reach is how many tokens away the last one may lie.
+	reach = gram << (landmarksPerSide - 1)
 )
 
 // MarshalText writes "gap:hash" pairs, which keeps a stored anchor short.
