@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"galley/deck/browser"
 	"galley/deck/marp"
@@ -173,4 +174,10 @@ func (d *markdownDeck) ofAddress(address string) (string, int, bool) {
 	return "", 0, false
 }
 
-func (*markdownDeck) ofError(scriptError) (string, int, bool) { return "", 0, false }
+// ofError reads the name that markup.ts gives a script element, and the line within it.
+func (d *markdownDeck) ofError(thrown scriptError) (string, int, bool) {
+	var element, within int
+	_, frame, _ := strings.Cut(thrown.Stack, "deck-line-")
+	_, err := fmt.Sscanf(frame, "%d:%d", &element, &within)
+	return d.outline.Deck, element + within - 1, err == nil
+}

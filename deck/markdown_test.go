@@ -75,6 +75,23 @@ func TestAPictureIsOfWhatIsOnDiskNow(t *testing.T) {
 	w.expectColour(w.preview("talk/a.md", 1).Image.Data, 1800, 100, 0xffff00)
 }
 
+func TestAnAnimatedPictureStandsStill(t *testing.T) {
+	w := newWorkspace(t, "", "a.md", "![w:400](moving.svg)", "moving.svg", `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 2">
+<style>@keyframes go { to { translate: 8px } } circle { animation: go 7s infinite }</style><circle r="1"/>
+<rect y="1" width="1" height="1"><animate attributeName="x" to="8" dur="7s" repeatCount="indefinite"/></rect></svg>`)
+	if !bytes.Equal(w.preview("a.md", 1).Image.Data, w.preview("a.md", 1).Image.Data) {
+		t.Error("two captures differ")
+	}
+}
+
+func TestScriptsRunOnlyInADeckThatAsksForHTML(t *testing.T) {
+	const slides = "A\n\n---\n\n<script>\ndocument.getElementById('1').style.background = '#0f0';\nnope();\n</script>"
+	w := newWorkspace(t, "", "plain.md", slides, "html.md", "<!-- html: true -->\n"+slides)
+	w.check("plain.md", "2 html_left_out plain.md:5")
+	w.check("html.md", "1 script_error html.md:8")
+	w.expectColour(w.preview("html.md", 1).Image.Data, 9, 9, 0x00ff00)
+}
+
 func TestFindingsNameTheirPageAndLine(t *testing.T) {
 	w := newWorkspace(t, "", "broken.png", "not a picture", "a.md", strings.Join([]string{
 		"<style>\n@font-face { font-family: X; src: url(gone.woff2) }\n.tiny { font-size: 8px }\n.faint { color: #ddd }\n.box { height: 50px; overflow: hidden }\n</style>",

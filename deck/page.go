@@ -241,6 +241,9 @@ func (d *webDeck) printAll(ctx context.Context, p *page) (data []byte, pages []i
 	if err := p.settle(ctx, nil, "showAll", "settleAll"); err != nil {
 		return nil, nil, err
 	}
+	if err := p.call(ctx, nil, "dropLocalLinks"); err != nil {
+		return nil, nil, err
+	}
 	for i := range d.outline.Pages {
 		pages = append(pages, i+1)
 	}

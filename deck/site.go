@@ -1,7 +1,9 @@
 package deck
 
 import (
+	"bytes"
 	"context"
+	_ "embed" // for the style that stops pictures
 	"maps"
 	"mime"
 	"net/http"
@@ -194,7 +196,22 @@ func (s *site) serve(ctx context.Context, request browser.Request) browser.Respo
 	if s.copies != nil && response.Status == http.StatusOK {
 		s.copies[request.URL] = response
 	}
+	if strings.HasPrefix(response.Headers["Content-Type"], "image/svg+xml") {
+		response.Body = standingStill(response.Body)
+	}
 	return response
+}
+
+//go:embed still.css
+var stillStyle string
+
+// standingStill takes an SVG picture's CSS animations to their end.
+func standingStill(svg []byte) []byte {
+	end := bytes.LastIndex(svg, []byte("</svg>"))
+	if end < 0 || !bytes.Contains(svg, []byte("@keyframes")) {
+		return svg
+	}
+	return slices.Concat(svg[:end], []byte("<style>"+stillStyle+"</style>"), svg[end:])
 }
 
 func (s *site) serveFile(path string) (browser.Response, *fault) {

@@ -163,7 +163,12 @@ func (t *Tab) Call(ctx context.Context, result any, function string, arguments .
 	// As one string, the value crosses the protocol much faster than as a tree.
 	expression := "(async () => JSON.stringify(await " + function + "(..." + list.String() + ") ?? null))()"
 	out, err := call(ctx, t.session, runtime.Evaluate, runtime.EvaluateParams{Expression: expression, AwaitPromise: new(true), ReturnByValue: new(true)})
+	refusal, refused := errors.AsType[*cdproto.Error](err)
 	switch {
+	case refused && strings.Contains(refusal.Message, "crash"):
+		return ErrCrashed
+	case refused:
+		return &PageError{Message: "the page went away: " + refusal.Message}
 	case err != nil:
 		return err
 	case out.ExceptionDetails != nil:

@@ -47,7 +47,7 @@ type Deck struct {
 	// Scripted says that the deck's own HTML may run code or affect other slides.
 	Scripted bool
 	Slides   []Slide
-	// Addresses are those that the style sheets name.
+	// Addresses are those that the style sheets name, and under "html: true" the elements.
 	Addresses []Address
 	Notices   []Notice
 }
@@ -63,7 +63,7 @@ type Slide struct {
 	Definitions []string
 }
 
-// Address is a URL as a style sheet has it.
+// Address is a URL as it is written.
 type Address struct {
 	URL, File string
 	Line      int

@@ -95,6 +95,7 @@ A
 func TestMarkdownGivesMarpsElements(t *testing.T) {
 	for text, pieces := range map[string][]string{
 		"a\nb ~c~ ~~d~~ www.x.org :ocean:":          {"a<br>\nb ~c~ <s>d</s> www.x.org 🌊"},
+		"a@1.2.3, a@b.org, http://localhost:80/a;":  {`a@1.2.3, <a href="mailto:a@b.org">`, `>http://localhost:80/a</a>;`},
 		"* a\n\n1) b\n\n- c\n\n2. d":                {`data-marpit-fragments="2"`, `<li data-line="3" data-marpit-fragment="2">`, `<li data-line="5">c`, `start="2"`},
 		"# <!-- fit --> Big":                        {`id="big" is="marp-h1" data-auto-scaling=""`},
 		"$5 or $6, $a\\$b$, $ c$":                   {`$5 or $6, <galley-math data-line="1">a\$b</galley-math>, $ c$`},

@@ -113,6 +113,9 @@ func (c *content) writeAnyTag(tag html.Token, text string, line int) {
 	}
 	for _, attribute := range tag.Attr {
 		c.deck.Scripted = c.deck.Scripted || strings.HasPrefix(attribute.Key, "on")
+		if attribute.Key == "src" || attribute.Key == "href" && tag.DataAtom == atom.Link {
+			c.deck.Addresses = append(c.deck.Addresses, Address{URL: attribute.Val, File: c.file, Line: line})
+		}
 		if attribute.Key == "data-marpit-fragment" {
 			c.steps++
 		}

@@ -16,14 +16,19 @@ import (
 // markdown parses CommonMark with what Marp adds: tables, ~~strikes~~, bare
 // addresses that have a scheme, emoji names and maths.
 var markdown = sync.OnceValue(func() parser.Parser {
-	never := regexp.MustCompile(`^\b\B`)
+	links := extension.NewLinkifyParser(
+		extension.WithLinkifyURLRegexp(regexp.MustCompile(`^(?:https?|ftp)://[\pL\d][^\s<>"`+"`"+`\[\]]*[^\s<>"';`+"`"+`\[\]]`)),
+		extension.WithLinkifyWWWRegexp(regexp.MustCompile(`^\b\B`)), // matches nothing
+		// A top-level domain has letters, which react@18.2.0 does not.
+		extension.WithLinkifyEmailRegexp(regexp.MustCompile(`^[\w.+-]{1,64}@(?:[a-zA-Z\d-]{1,63}\.)+[a-zA-Z]{2,}\b`)),
+	)
 	return parser.NewParser(
 		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(displayMathParser{}, 850))...),
 		parser.WithInlineParsers(append(parser.DefaultInlineParsers(),
 			util.Prioritized(inlineMathParser{}, 50),
 			util.Prioritized(doubleTilde{extension.NewStrikethroughParser()}, 500),
 			util.Prioritized(emoji.NewParser(), 900),
-			util.Prioritized(extension.NewLinkifyParser(extension.WithLinkifyWWWRegexp(never)), 999),
+			util.Prioritized(links, 999),
 		)...),
 		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(),
 			util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),

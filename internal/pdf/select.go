@@ -3,10 +3,12 @@ package pdf
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/pdfcpu/pdfcpu/pkg/api"
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu"
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
+	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
 
 	"galley/internal/diag"
 )
@@ -35,9 +37,7 @@ func selectPages(ctx context.Context, data []byte, in Selection) ([]byte, error)
 	api.DisableConfigDir()
 	file, err := api.ReadValidateAndOptimize(ctx, bytes.NewReader(data), model.NewDefaultConfiguration(), nil)
 	if err == nil && len(in.Pages) != file.PageCount {
-		if file, err = pdfcpu.ExtractPages(ctx, file, in.Pages, false); err == nil {
-			file.PageCount = len(in.Pages)
-		}
+		file, err = keepOnly(ctx, file, in.Pages)
 	}
 	if err != nil {
 		return nil, err
@@ -57,4 +57,38 @@ func selectPages(ctx context.Context, data []byte, in Selection) ([]byte, error)
 	var out bytes.Buffer
 	err = api.WriteContext(ctx, file, &out)
 	return out.Bytes(), err
+}
+
+// keepOnly drops the other pages. A named link to one of them leads to the next that is kept.
+func keepOnly(ctx context.Context, file *model.Context, pages []int) (*model.Context, error) {
+	successors := map[types.IndirectRef]types.IndirectRef{}
+	var next *types.IndirectRef
+	for page := pages[len(pages)-1]; page >= 1; page-- {
+		this, err := file.PageDictIndRef(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		if _, kept := slices.BinarySearch(pages, page); kept {
+			next = this
+		}
+		successors[*this] = *next
+	}
+	if names := file.Names["Dests"]; names != nil {
+		if err := names.Process(ctx, file.XRefTable, func(_ *model.XRefTable, name string, _ *types.Object) error {
+			if destination, _ := file.DereferenceDestArray(ctx, name); len(destination) > 0 { // a broken link stays broken
+				page, _ := destination[0].(types.IndirectRef)
+				if successor, ok := successors[page]; ok {
+					destination[0] = successor
+				}
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	kept, err := pdfcpu.ExtractPages(ctx, file, pages, false)
+	if err == nil {
+		kept.PageCount = len(pages)
+	}
+	return kept, err
 }

@@ -47,9 +47,11 @@ function describe(error: unknown): ScriptError {
   return { message: String(error).slice(0, 500), stack: error instanceof Error ? (error.stack ?? "") : "" };
 }
 
-function record(error: unknown): void {
+/** `place` stands in for the stack that a syntax error or a thrown string lacks. */
+function record(error: unknown, place = ""): void {
   const maxErrors = 20;
-  if (errors.length < maxErrors) errors.push(describe(error));
+  const { message, stack } = describe(error);
+  if (errors.length < maxErrors) errors.push({ message, stack: `${stack}\n${place}` });
 }
 
 /** Gives the deck's scripts a clean, repeatable world. */
@@ -59,7 +61,7 @@ function admitScripts(date: number): void {
   window.name = "";
   clock.install(date);
   clock.rewind();
-  addEventListener("error", (event) => record(event.error ?? event.message));
+  addEventListener("error", (event) => record(event.error ?? event.message, `${event.filename}:${event.lineno}:${event.colno}`));
   addEventListener("unhandledrejection", (event) => record(event.reason));
   addEventListener("securitypolicyviolation", ({ blockedURI, target }) => {
     const maxRefused = 20;
@@ -175,6 +177,15 @@ const galley = {
 
   async settleAll(): Promise<void> {
     await settle(container());
+  },
+
+  /** Disarms links to the project's files, which in a PDF would lead to this page's made-up host. */
+  dropLocalLinks(): void {
+    for (const link of container().querySelectorAll("a[href]")) {
+      if (link instanceof HTMLAnchorElement && link.origin === location.origin && !link.getAttribute("href")?.startsWith("#")) {
+        link.href = "#";
+      }
+    }
   },
 
   /** The slides with their formulas, code and emoji set. */

@@ -47,9 +47,11 @@ export class MarkupStage implements Stage {
     for (const inert of container().querySelectorAll("script")) {
       const script = document.createElement("script");
       for (const { name, value } of inert.attributes) script.setAttribute(name, value);
-      script.textContent = inert.textContent;
+      const runs = /^(|module|text\/javascript)$/.test(script.type);
+      // The name tells an error's line in the deck.
+      script.textContent = inert.textContent + (runs ? `\n//# sourceURL=deck-line-${inert.dataset.line}` : "");
       script.async = false;
-      const loaded = script.src && /^(|module|text\/javascript)$/.test(script.type) ? finished(script) : undefined;
+      const loaded = script.src && runs ? finished(script) : undefined;
       inert.replaceWith(script);
       await loaded;
     }

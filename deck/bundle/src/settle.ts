@@ -94,11 +94,16 @@ export function freeze(root: Element): void {
     try {
       animation.finish();
     } catch {
-      // What runs for ever, such as a ticker, leaves the slide on purpose.
-      (animation.effect as KeyframeEffect | null)?.target?.toggleAttribute("data-galley-moving", true);
+      // What runs sideways for ever is a ticker, which leaves the slide on purpose.
+      const effect = animation.effect as KeyframeEffect | null;
+      const sideways = /translate(X|3d)?["(]|"(left|right|marginLeft)"/.test(JSON.stringify(effect?.getKeyframes()));
+      if (sideways) effect?.target?.toggleAttribute("data-galley-moving", true);
       animation.cancel();
     }
   }
+  // The browser moves these two by itself, out of any animation's reach.
+  for (const marquee of root.querySelectorAll("marquee")) marquee.replaceWith(...marquee.childNodes);
+  for (const bar of root.querySelectorAll("progress:not([value])")) bar.setAttribute("value", "0");
   for (const motion of root.querySelectorAll<SVGElement>("animate, animateMotion, animateTransform, set")) {
     const longAfter = 3600;
     let svg = motion.ownerSVGElement;
