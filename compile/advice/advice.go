@@ -27,6 +27,9 @@ type Edit struct {
 // Advise returns the advice for one of the document's Faults.
 func (d *Document) Advise(fault diag.Diagnostic) Advice {
 	switch fault.Code {
+	case OverfullBox, UnderfullBox, TeXWarning, FontSubstituted, RerunNeeded, BibliographyWarning, IndexWarning:
+		// Sound documents have these, and their builds should scan no source.
+		return Advice{}
 	case MissingPackage:
 		return d.adviseMissingPackage(fault)
 	case MissingFile:

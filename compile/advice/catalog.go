@@ -60,21 +60,34 @@ func (p provider) supplies(item string) bool {
 
 // loaded returns the providers that the build loaded, the kernel first.
 func (d *Document) loaded() []provider {
+	if d.providers != nil {
+		return d.providers
+	}
 	files := map[string]bool{}
 	for _, path := range d.Loaded {
 		files[filepath.Base(path)] = true
 	}
-	var loaded []provider
 	for _, p := range catalog() {
-		file := map[string]string{
-			"package": p.name + ".sty", "rare": p.name + ".sty", "class": p.name + ".cls",
-			"tikz": "tikzlibrary" + p.name + ".code.tex", "pgfplots": "tikzlibrarypgfplots." + p.name + ".code.tex",
-		}[p.kind]
-		if p.kind == "kernel" || files[file] || p.kind == "tikz" && files["pgflibrary"+p.name+".code.tex"] && p.name == "arrows.meta" {
-			loaded = append(loaded, p)
+		if p.kind == "kernel" || files[p.file()] {
+			d.providers = append(d.providers, p)
 		}
 	}
-	return loaded
+	return d.providers
+}
+
+// file names the file that TeX opens to load p.
+func (p provider) file() string {
+	switch {
+	case p.isPackage():
+		return p.name + ".sty"
+	case p.kind == "class":
+		return p.name + ".cls"
+	case p.kind == "pgfplots":
+		return "tikzlibrarypgfplots." + p.name + ".code.tex"
+	case p.name == "arrows.meta":
+		return "pgflibraryarrows.meta.code.tex"
+	}
+	return "tikzlibrary" + p.name + ".code.tex"
 }
 
 // LoadedPackageDefines reports whether a package that the build loaded has a

@@ -32,6 +32,7 @@ type Document struct {
 	names        *names
 	surplus      map[string]int
 	projectFiles []string
+	providers    []provider
 }
 
 // Source is one scanned file.
@@ -40,6 +41,9 @@ type Source struct {
 	// Path is absolute.
 	Path string
 
+	// found remembers searches of the whole file: a missing package has TeX
+	// complain of the same few names thousands of times.
+	found      map[string][]int
 	maths      *maths
 	imbalances []Imbalance
 	balanced   bool // imbalances is known
@@ -52,7 +56,7 @@ func (d *Document) Source(path string) *Source {
 		return s
 	}
 	if data, ok := d.Read(path); ok {
-		s = &Source{File: latex.Parse(string(data)), Path: path}
+		s = &Source{File: latex.Parse(string(data)), Path: path, found: map[string][]int{}}
 	}
 	if d.scanned == nil {
 		d.scanned = map[string]*Source{}
@@ -110,25 +114,31 @@ type Bibliography struct {
 	Entries []latex.BibEntry
 }
 
-// Bibliographies returns the databases that the document reads or names.
+// Bibliographies returns the databases that the build read or, if it did not
+// get so far, those that the sources name.
 func (d *Document) Bibliographies() []Bibliography {
 	if d.bibs != nil {
 		return d.bibs
 	}
 	d.bibs = []Bibliography{}
-	paths := slices.Clone(d.Files)
-	for _, s := range d.Sources() {
-		for _, key := range s.Bibliographies() {
-			paths = append(paths, filepath.Join(d.Dir, strings.TrimSuffix(key.Name, ".bib")+".bib"))
-		}
-	}
-	for _, path := range paths {
+	add := func(path string) {
 		if filepath.Ext(path) != ".bib" || slices.ContainsFunc(d.bibs, func(b Bibliography) bool { return b.Path == path }) {
-			continue
+			return
 		}
 		if data, ok := d.Read(path); ok {
 			text := string(data)
 			d.bibs = append(d.bibs, Bibliography{Path: path, Text: text, Entries: latex.BibEntries(text)})
+		}
+	}
+	for _, path := range d.Files {
+		add(path)
+	}
+	if len(d.bibs) > 0 {
+		return d.bibs
+	}
+	for _, s := range d.Sources() {
+		for _, key := range s.Bibliographies() {
+			add(filepath.Join(d.Dir, strings.TrimSuffix(key.Name, ".bib")+".bib"))
 		}
 	}
 	return d.bibs
@@ -151,6 +161,9 @@ func (s *Source) Offset(line, column int) int {
 // Find returns the offsets in a span at which text stands whole: not as part of
 // a longer name, and not in a comment or in verbatim text.
 func (s *Source) Find(text string, in latex.Span) []int {
+	if found, known := s.found[text]; known && in == s.All() {
+		return found
+	}
 	var found []int
 	for at := in.From; text != "" && at < in.To; at++ {
 		next := strings.Index(s.Src[at:in.To], text)
@@ -168,6 +181,9 @@ func (s *Source) Find(text string, in latex.Span) []int {
 		default:
 			found = append(found, at)
 		}
+	}
+	if in == s.All() {
+		s.found[text] = slices.Clip(found)
 	}
 	return found
 }

@@ -34,7 +34,7 @@ var errorPatterns = []pattern{
 	{"No shape named `", "' is known", advice.UnknownNode},
 	{"No shape named ", " is known", advice.UnknownNode},
 	{"I did not find the tikz library '", "'", advice.UnknownLibrary},
-	{"Unknown arrow tip kind '", "'", advice.MissingLibrary},
+	{"Unknown arrow tip kind '", "'.", advice.MissingLibrary},
 	{"Unknown function `", "'", advice.MissingLibrary},
 	{"Unknown shape ``", ".''", advice.MissingLibrary},
 	{"Undefined pattern `", "'", advice.MissingLibrary},

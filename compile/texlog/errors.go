@@ -182,6 +182,9 @@ func (r *report) addNamed(e *entry, d diag.Diagnostic, stop place) {
 	if d.Code == advice.UndefinedCommand && strings.HasPrefix(p.Src[p.at:], `\`) {
 		// A misspelt \begin or \end leaves its environment unpaired.
 		name = p.CommandAt(p.TokenAt(p.at)).Arg(0)
+		if p.at < p.Preamble().To && len(d.Subject) >= len(`\newcomand`) {
+			r.neverDefined[name] = true
+		}
 	}
 	for _, x := range r.doc.Imbalances(stop.Source) {
 		if x.Subject == name && name != "" && x.Code != advice.UnclosedBrace || x.Code == advice.MismatchedEnvironment && stop.Line(x.Reach.From) == stop.Line(p.at) {
@@ -217,10 +220,7 @@ func (r *report) followsFromName(d diag.Diagnostic, p place) bool {
 	case p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) || r.doc.LoadedPackageDefines(d.Subject):
 		return true
 	}
-	return slices.ContainsFunc(r.list, func(earlier diag.Diagnostic) bool {
-		return earlier.Code == advice.UndefinedCommand && len(earlier.Subject) > len(`\newcom`) && strings.Contains(earlier.Subject, "ne") &&
-			r.anywhere(earlier.Subject+"{"+d.Subject+"}").Source != nil
-	})
+	return r.neverDefined[d.Subject]
 }
 
 // lastLoad finds the \usepackage that TeX has just read. It looks ahead for a
@@ -329,67 +329,4 @@ func (r *report) addElsewhere(wanted func(advice.Imbalance) bool) bool {
 		}
 	}
 	return false
-}
-
-// addRunaway places an argument that ran to the end of a file. TeX reports it
-// once that file has closed: at the line that read the file, or at none.
-func (r *report) addRunaway(e *entry, d diag.Diagnostic) {
-	ended := e.closed
-	if ended != "" && r.generated(r.abs(ended)) {
-		stale := *e
-		stale.parents, stale.file = append(stale.parents, e.file), ended
-		stale.line = 0
-		r.addGenerated(&stale, d)
-		r.derailed = true
-		return
-	}
-	defer func() { r.derailed = true }()
-	s := r.doc.Source(r.Root)
-	if r.own(ended) {
-		s = r.doc.Source(r.abs(ended))
-	}
-	if s == nil {
-		r.add(d)
-		return
-	}
-	if frame, ok := unendedFrame(s); ok {
-		d.Code, d.Message = advice.RunawayArgument, "This fragile frame never ends"
-		d.Hint = `In a fragile frame, \end{frame} must stand alone on its line, with no comment after it.`
-		r.addAt(d, frame)
-		return
-	}
-	start := findSquashed(s, s.All(), strings.TrimSuffix(e.runaway, `\ETC.`))
-	runsAway := func(x advice.Imbalance) bool { return x.Reach.To == len(s.Src) && x.Code != advice.UnclosedMath }
-	// What TeX quotes tells the open argument from a group that is harmlessly open.
-	i := slices.IndexFunc(r.doc.Imbalances(s), func(x advice.Imbalance) bool { return runsAway(x) && start.To > 0 && x.At >= start.From-1 })
-	if i < 0 {
-		i = slices.IndexFunc(r.doc.Imbalances(s), runsAway)
-	}
-	if i >= 0 {
-		if x := r.doc.Imbalances(s)[i]; !r.inWake(place{s, x.At, true}, false) || x.Code == advice.UnclosedBrace {
-			r.addImbalance(s, x)
-		}
-		return
-	}
-	switch {
-	case r.derailed:
-	case start.To > 0:
-		r.addAt(d, place{s, start.From, true})
-	default:
-		d.File = r.Project.Rel(s.Path)
-		d.Line = s.LineCount()
-		r.add(d)
-	}
-}
-
-// unendedFrame finds a fragile frame whose end Beamer cannot see, because it
-// compares whole lines.
-func unendedFrame(s *advice.Source) (place, bool) {
-	for _, env := range s.Environments() {
-		if env.Name == "frame" && env.Closed && strings.Contains(env.Begin.Opt(0), "fragile") &&
-			strings.TrimSpace(s.Text(s.LineSpan(s.Line(env.Body.To)))) != `\end{frame}` {
-			return place{s, env.Body.To, true}, true
-		}
-	}
-	return place{}, false
 }

@@ -93,9 +93,6 @@ func (r *report) addInBibliography(e *entry, d diag.Diagnostic) bool {
 	}
 	bib, entry, ok := r.bibEntry(key)
 	if !ok {
-		if e.kind == kindBox {
-			r.addAt(d, r.caller(e))
-		}
 		return false
 	}
 	if e.kind == kindError {

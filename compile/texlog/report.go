@@ -38,6 +38,8 @@ type report struct {
 	lacksDatabase bool
 	// said holds TeX's own words for each error in a file of the project.
 	said map[string]bool
+	// neverDefined holds the commands whose \newcommand was misspelt.
+	neverDefined map[string]bool
 	// stale are the errors in generated files, with TeX's words for them.
 	stale map[diag.Diagnostic]string
 }
@@ -50,10 +52,15 @@ type place struct {
 }
 
 func newReport(run *Run, opened []string) *report {
-	r := &report{Run: run, seen: map[diag.Diagnostic]bool{}, repeats: map[string]int{}, said: map[string]bool{}, stale: map[diag.Diagnostic]string{}}
-	r.doc = &advice.Document{Project: run.Project, Root: run.Root, Dir: run.Dir, Files: run.Sources, Loaded: opened, Read: run.Read}
-	if slices.ContainsFunc(run.Sources, r.generated) {
-		r.doc.Files = slices.DeleteFunc(slices.Clone(run.Sources), r.generated)
+	r := &report{
+		Run: run, seen: map[diag.Diagnostic]bool{}, repeats: map[string]int{}, said: map[string]bool{},
+		neverDefined: map[string]bool{}, stale: map[diag.Diagnostic]string{},
+	}
+	r.doc = &advice.Document{Project: run.Project, Root: run.Root, Dir: run.Dir, Files: slices.Clip(run.Sources), Loaded: opened, Read: run.Read}
+	for _, log := range run.Bibliography {
+		for _, name := range databases(log) {
+			r.doc.Files = append(r.doc.Files, run.abs(name))
+		}
 	}
 	return r
 }
@@ -212,7 +219,7 @@ func (r *report) finish() []diag.Diagnostic {
 	}
 	r.doc.Faults = r.list
 	for i := range r.list[:min(len(r.list), maxHints)] {
-		if d := &r.list[i]; d.Hint == "" && !slices.Contains([]string{advice.OverfullBox, advice.UnderfullBox, advice.TeXWarning, advice.FontSubstituted, advice.RerunNeeded}, d.Code) {
+		if d := &r.list[i]; d.Hint == "" {
 			d.Hint = strings.ToValidUTF8(r.doc.Advise(*d).Hint, "\uFFFD")
 		}
 	}

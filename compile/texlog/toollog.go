@@ -28,6 +28,22 @@ func parseTool(log ToolLog) []toolEntry {
 	return parseMakeindex(lines)
 }
 
+// databases lists the .bib files that BibTeX or biber read.
+func databases(log ToolLog) []string {
+	var names []string
+	for line := range strings.Lines(string(log.Log)) {
+		if strings.HasPrefix(line, "Database file #") {
+			_, name, _ := strings.Cut(line, ": ")
+			names = append(names, strings.TrimSpace(name))
+		} else if _, name, ok := strings.Cut(line, biberSource); ok {
+			names = append(names, strings.Trim(name, "'\r\n"))
+		}
+	}
+	return names
+}
+
+const biberSource = "Found BibTeX data source "
+
 func toolError(message string) toolEntry {
 	return toolEntry{Diagnostic: diag.Diagnostic{Severity: diag.SeverityError, Code: advice.BibliographyError, Message: message}}
 }
@@ -123,8 +139,8 @@ func parseBiber(lines []string) []toolEntry {
 		head, text, _ := strings.Cut(line, " - ")
 		var e toolEntry
 		switch {
-		case strings.HasPrefix(text, "Found BibTeX data source "):
-			source = strings.Trim(strings.TrimPrefix(text, "Found BibTeX data source "), "'")
+		case strings.HasPrefix(text, biberSource):
+			source = strings.Trim(strings.TrimPrefix(text, biberSource), "'")
 			continue
 		case strings.HasSuffix(head, "ERROR"), strings.HasSuffix(head, "FATAL"):
 			e = toolError("Biber: " + text)

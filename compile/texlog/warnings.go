@@ -2,6 +2,7 @@ package texlog
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -121,16 +122,30 @@ func (r *report) secondLabel(name string) place {
 // addOpenGroup places a group that was still open at the end. TeX gives the
 // line at which it began, but not the file.
 func (r *report) addOpenGroup(e *entry, d diag.Diagnostic) {
-	for _, s := range r.doc.Sources() {
+	d.Hint = "Add } where the group should end."
+	for _, path := range r.doc.Files {
+		if !advice.IsTeX(path) {
+			continue
+		}
+		// Such a document builds, so most files are ruled out without a scan.
+		if data, _ := r.Read(path); !bytes.Contains(linesOf(data, e.line, e.line), []byte("{")) || unescaped(data, "{") == unescaped(data, "}") {
+			continue
+		}
+		s := r.doc.Source(path)
 		for _, x := range r.doc.Imbalances(s) {
-			if x.Code == advice.UnclosedBrace && s.Line(x.Reach.From) <= e.line && e.line <= s.Line(s.Paragraph(x.At).To) {
+			if x.Code == advice.UnclosedBrace && s.Line(x.Reach.From) <= e.line && e.line <= s.Line(x.Due) {
 				d.Message, d.Subject = x.Message, x.Subject
 				r.addAt(d, place{s, x.At, true})
 				return
 			}
 		}
 	}
+	d.Message = fmt.Sprintf("%s; it began on line %d of some file", d.Message, e.line)
 	r.add(d)
+}
+
+func unescaped(data []byte, brace string) int {
+	return bytes.Count(data, []byte(brace)) - bytes.Count(data, []byte(`\`+brace))
 }
 
 // addTextInMaths places LaTeX's complaint of a text symbol in a formula, which
@@ -185,8 +200,7 @@ func (r *report) addGlyph(e *entry, d diag.Diagnostic) {
 func (r *report) addBox(e *entry, d diag.Diagnostic) {
 	file := e.file
 	switch {
-	case r.generated(r.abs(file)) && filepath.Ext(file) == ".bbl":
-		r.addInBibliography(e, d)
+	case filepath.Ext(file) == ".bbl" && len(r.Bibliography) > 0 && r.generated(r.abs(file)) && r.addInBibliography(e, d):
 		return
 	case !r.own(file):
 		r.addAt(d, r.caller(e))
