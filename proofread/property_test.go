@@ -210,16 +210,27 @@ func TestReorderedSentencesAndClausesAreNeverGarbled(t *testing.T) {
 	}
 }
 
+// FuzzSplit revises well-formed sources in any way at all.
 func FuzzSplit(f *testing.F) {
-	random := rand.New(rand.NewPCG(5, 3))
-	for range 20 {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 3))
 		pieces, _ := compose(random)
-		f.Add(strings.Join(pieces, ""), mangle(random, pieces), random.Uint64())
+		f.Add(seed, mangle(random, pieces), random.Uint64())
 	}
-	f.Fuzz(func(t *testing.T, old, revised string, choice uint64) {
-		checkRevision(t, old, revised, ^uint64(0), choice)
-		if _, err := Split(old, revised, Options{Markdown: true}); err != nil {
-			t.Error(err)
+	f.Fuzz(func(t *testing.T, seed uint64, revised string, choice uint64) {
+		pieces, _ := compose(rand.New(rand.NewPCG(seed, 3)))
+		checkRevision(t, strings.Join(pieces, ""), revised, ^uint64(0), choice)
+	})
+}
+
+// FuzzSplitBrokenSource checks that the edits of any source add up to its revision.
+func FuzzSplitBrokenSource(f *testing.F) {
+	f.Add("# a *b* $c \\url{d\n\n% e", "a {b} c\r\n", true)
+	f.Add("\\def\\a#1{$ \\verb|a\n\\", "\\a b $", false)
+	f.Fuzz(func(t *testing.T, old, revised string, markdown bool) {
+		r := mustSplit(t, old, revised, Options{Markdown: markdown})
+		if all, err := Apply(old, slices.Concat(r.Edits, r.Held)); err != nil || withoutSpace(all) != withoutSpace(revised) {
+			t.Errorf("all edits together give %q, %v", all, err)
 		}
 	})
 }

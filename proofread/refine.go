@@ -108,11 +108,12 @@ func (c *comparison) takeCorrections(h hunk, origin int) []hunk {
 	if h.isOneSided() || h.size() == 2 || h.size() > maxRefinedTokens {
 		return []hunk{h}
 	}
-	pairs := c.corrections(h)
+	plain := c.isAllProse(h) && c.edit(h).Kind == ""
+	pairs := c.corrections(h, plain)
 	if len(pairs) == 0 {
 		return []hunk{h}
 	}
-	if c.isAllProse(h) {
+	if plain {
 		origin = 0
 	}
 	var hunks []hunk
@@ -136,15 +137,15 @@ func (c *comparison) takeCorrections(h hunk, origin int) []hunk {
 }
 
 // corrections pairs the old words of a hunk with their corrected forms. In plain
-// prose that must account for every token. Beside markup it must account for
-// every old word, or else only the words at the ends are paired.
-func (c *comparison) corrections(h hunk) [][2]int {
+// prose that must account for every token. Beside something held it must
+// account for every old word, or else only the words at the ends are paired.
+func (c *comparison) corrections(h hunk, plain bool) [][2]int {
 	var front, back [][2]int
 	a0, a1, b0, b1 := h.a0, h.a1, h.b0, h.b1
 	for ; a0 < a1 && b0 < b1 && c.corrects(a0, b0); a0, b0 = a0+1, b0+1 {
 		front = append(front, [2]int{a0, b0})
 	}
-	if c.isAllProse(h) {
+	if plain {
 		if a0 < a1 || b0 < b1 {
 			return nil
 		}

@@ -20,10 +20,10 @@ func (c *comparison) linkRewrites(changes []change, g *groups) {
 			rewritten[ch.sentences[1]] += weights[i]
 		}
 	}
-	lastOfOrigin := map[int]int{}
+	lastOfOrigin, previous := map[int]int{}, -1
 	for i, ch := range changes {
-		if previous, ok := lastOfOrigin[ch.origin]; ok && ch.origin != 0 {
-			g.link(previous, i, false)
+		if sibling, ok := lastOfOrigin[ch.origin]; ok && ch.origin != 0 {
+			g.link(sibling, i, false)
 		}
 		lastOfOrigin[ch.origin] = i
 		if weights[i] == 0 {
@@ -36,10 +36,27 @@ func (c *comparison) linkRewrites(changes []change, g *groups) {
 				g.link(j, i, true)
 			}
 		}
-		if i > 0 && weights[i-1] > 0 && weights[i-1]+weights[i] > 2 && ch.a0 == changes[i-1].a1+1 &&
-			sameSentence(ch, changes[i-1]) && c.old[ch.a0-1].isProse() && !c.isWeighty(c.old[ch.a0-1].sense) {
-			g.link(i-1, i, true)
+		if previous >= 0 && c.isOnePhrase(changes[previous], ch, weights[previous]+weights[i]) {
+			g.link(previous, i, true)
 		}
+		previous = i
+	}
+}
+
+// isOnePhrase reports whether two changes, which rewrite so many words, are the
+// halves of one: "make use of" to "use", or "not only ... but also" to "both ... and".
+func (c *comparison) isOnePhrase(first, second change, words int) bool {
+	changes := func(ch change, class string) bool {
+		return slices.ContainsFunc(slices.Concat(ch.lost, ch.gained), func(id rune) bool { return isA(class, c.spelling(id)) })
+	}
+	switch between := c.old[first.a1]; {
+	case !sameSentence(first, second):
+		return false
+	case changes(first, "opens-pair") && changes(second, "closes-pair"):
+		return true
+	default:
+		return second.a0 == first.a1+1 && between.isProse() &&
+			(words > 2 && !c.isWeighty(between.sense) || changes(second, "particles") && between.kind == word)
 	}
 }
 

@@ -77,7 +77,7 @@ type hunk struct {
 // split returns the edits, safe and held, in source order and as yet unnumbered.
 func (m *manuscript) split(passage latex.Span, revised string) []Edit {
 	c := m.compare(passage, revised)
-	return c.edits(c.refine(align(c.old, c.new)))
+	return c.edits(c.refine(c.align()))
 }
 
 // edit gives a hunk's edit, judged. It keeps the writer's line breaks and

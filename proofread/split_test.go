@@ -81,6 +81,8 @@ func TestProtectedSourceIsHeldBesideSurvivingEdits(t *testing.T) {
 		{"one.\n\nTeh two.", "one. The two.", "(paragraph)|Teh>The"},
 		{`\unknown{teh} teh \verb|teh| www.teh.org`, `\unknown{the} the \verb|the| www.the.org`, "(command)|teh>the|(verbatim)"},
 		{"\\begin{itemize}\\item teh\\end{itemize}", "\\begin{enumerate}\\item the\\end{enumerate}", "(environment)|teh>the|(environment)"},
+		{`in teh 5 cases`, `in the 6 cases`, "teh>the|(number)"},
+		{`open $x`, `open $x.`, "(maths)"},
 		{`see~\ref{a} teh`, `see \ref{a} the`, "(tie)|teh>the"},
 	})
 }
@@ -145,6 +147,8 @@ func TestAMoveIsOneEditOrIsHeldWhole(t *testing.T) {
 	checkCases(t, Options{}, []splitCase{
 		{"Yesterday we ran home.", "We ran home yesterday.", "Yesterday we ran home>We ran home yesterday"},
 		{"Big cats chase dogs.", "Big dogs chase cats.", "cats chase dogs>dogs chase cats"},
+		{"Here we make use of the old lemma.", "Here we use the old lemma.", "make use of>use"},
+		{"The old way is not only fast but also cheap to run.", "The old way is both fast and cheap to run.", "not only fast but also>both fast and"},
 		{`If $x>0$, the map is onto.`, `The map is onto if $x>0$.`, "(maths)"},
 		{`As \citet{a} shows, owls hunt at night. Teh end.`, `Owls hunt at night, as \citet{a} shows. The end.`, "(citation)|Teh>The"},
 		{`Then $a$ is larger than $b$ here.`, `Then $b$ is smaller than $a$ here.`, "(maths)"},

@@ -128,9 +128,10 @@ func (c *classifier) token(i int) {
 	case Comment:
 		c.add(Region{Class: Remark}, t.To)
 	case Verbatim:
-		c.add(Region{Class: Literal, Inline: true}, t.To)
+		// After a brace or a name it is the rest of a command that was not closed.
+		c.add(Region{Class: Literal, Inline: true, Greedy: i > 0 && (c.is(i-1, Open) || c.is(i-1, Control))}, t.To)
 	case MathShift:
-		c.add(Region{Class: Maths, Inline: t.To-t.From == 1}, c.mathsEnd(i))
+		c.maths(i, t.To-t.From == 1)
 	case Special:
 		c.special(i)
 	case Control:
@@ -189,7 +190,7 @@ func (c *classifier) command(i int) {
 		r, _ := c.definitions.rule(command.Name)
 		c.arguments(command, command.cursor(), r)
 	case anyMaths:
-		c.add(Region{Class: Maths, Inline: command.Name == "("}, c.mathsEnd(i))
+		c.maths(i, command.Name == "(")
 	default:
 		c.add(Region{Class: Boundary}, c.environmentEnd(i, opens))
 	}
@@ -220,7 +221,7 @@ func (c *classifier) environment(i int, command Command) {
 	case closed:
 		c.add(Region{Class: r.class}, end)
 	case r.class == Maths:
-		c.add(Region{Class: Maths}, c.mathsEnd(i))
+		c.maths(i, false)
 	default:
 		c.add(Region{Class: r.class}, c.environmentEnd(i, name))
 	}
@@ -245,13 +246,13 @@ func (c *classifier) arguments(command Command, r cursor, rule rule) {
 		case 'o':
 			r.group(OpenBracket)
 		case 'm':
-			missing = !r.mandatory().Present()
+			missing = !c.isComplete(r.mandatory())
 		case 'p', 'P':
 			if arg := r.group(Open); arg.Present() {
 				finish(arg.Inner.From)
 				piece.From = arg.Inner.To
 			} else if letter == 'p' {
-				missing = !r.mandatory().Present()
+				missing = !c.isComplete(r.mandatory())
 			}
 		default:
 			if isCitation(command.Name) {
@@ -269,6 +270,11 @@ func (c *classifier) arguments(command Command, r cursor, rule rule) {
 	}
 	piece.Greedy = missing
 	finish(end)
+}
+
+// isComplete is true of an argument in braces, and of the letter of an accent.
+func (c *classifier) isComplete(arg Arg) bool {
+	return arg.Inner != arg.Span || arg.Present() && isLetter(c.Src[arg.To-1])
 }
 
 // skipGroups moves over every group that follows.

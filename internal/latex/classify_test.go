@@ -45,6 +45,8 @@ func TestClassify(t *testing.T) {
 		{`\newcommand\two[3][x]{\ref{#2} #3}\let\stress\emph`, `‹r:\two[o]{k}{›a‹r:}› ‹c:\stress{›b‹c:}›`},
 		{`\newenvironment{eq}{\[}{\]}\newenvironment{al}{\align}{\endalign}`, `‹m:\begin{eq}a\end{eq}› ‹m:\begin{al}a\end{al}›`},
 		{`\lstnewenvironment{prog}{}{}\def\beq#1\eeq{\[#1\]}`, `‹v:\begin{prog}$ a\end{prog}› b ‹m:\beq a a \eeq› c`},
+		{"", `‹c:\input some_file› a ‹c:\csname b c\endcsname› ‹c:{›‹v:\tt d e›‹c:}› f ‹c:\advance\x by 2› g`},
+		{`\def\use#1{\csname x#1\endcsname}\def\pass#1{\other#1}\def\code#1{{\ttfamily #1}}`, `‹c:\use{a}› ‹c:\pass{b}› ‹v:\code{c}›`},
 		{`\def\a{\b}\def\b{\a}\newcommand\c[1]{\c{#1}}`, `‹c:\a{x}› y`},
 	} {
 		if got := marked(c.preamble, unmarked(c.want)); got != c.want {

@@ -129,7 +129,7 @@ func (d *Definitions) study(m Macro) rule {
 	regions := body.classify(d, true)
 	r.opens, r.closes = d.unbalanced(body)
 	for i, letter := range m.signature[:min(m.Params, 9)] {
-		class := classOf(body.Src, regions, "#"+string(rune('1'+i)))
+		class := d.classOf(body.Src, regions, "#"+string(rune('1'+i)))
 		switch {
 		case letter == '?':
 			r.arguments += "*"
@@ -159,7 +159,7 @@ func (d *Definitions) studyEnvironment(m Macro) rule {
 		src = strings.ReplaceAll(m.Body, `\BODY`, probe)
 	}
 	r := rule{class: Boundary, arguments: "*"}
-	class := classOf(src, d.Parse(src).classify(d, true), strings.TrimSpace(probe))
+	class := d.classOf(src, d.Parse(src).classify(d, true), strings.TrimSpace(probe))
 	opens, _ := d.unbalanced(d.Parse(m.Body))
 	switch {
 	case opens == anyMaths:
@@ -175,17 +175,32 @@ func (d *Definitions) studyEnvironment(m Macro) rule {
 
 // classOf returns Prose if text occurs in src and always in prose, else the
 // class of a place where it does not.
-func classOf(src string, regions []Region, text string) Class {
+func (d *Definitions) classOf(src string, regions []Region, text string) Class {
 	class := Markup
-	for _, region := range regions {
-		if region.Class == Remark || !strings.Contains(src[region.From:region.To], text) {
-			continue
-		}
-		if class = region.Class; class != Prose {
-			break
+	for i, region := range regions {
+		before, _, found := strings.Cut(src[region.From:region.To], text)
+		switch {
+		case !found || region.Class == Remark:
+		case region.Class != Prose:
+			return region.Class
+		case i > 0 && strings.TrimSpace(before) == "" && d.mayTake(src[regions[i-1].From:regions[i-1].To], regions[i-1]):
+			return Markup
+		default:
+			class = Prose
 		}
 	}
 	return class
+}
+
+// mayTake reports whether a region may take what follows as an argument without
+// braces, as in \ifx#1 or \unknown#1.
+func (d *Definitions) mayTake(source string, region Region) bool {
+	name, isCommand := strings.CutPrefix(source, `\`)
+	if region.Greedy || !isCommand || strings.ContainsAny(name, "{[") {
+		return region.Greedy
+	}
+	_, known := d.rule(name)
+	return !known
 }
 
 func (d *Definitions) isMathsEnvironment(name string) bool {

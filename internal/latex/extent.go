@@ -6,30 +6,35 @@ import (
 	"unicode/utf8"
 )
 
-// mathsEnd returns the end of the formula that token first opens. Like TeX, it
-// gives up at the end of the paragraph or of the group around it.
-func (c *classifier) mathsEnd(first int) int {
+// maths classes the formula that token first opens. Like TeX, it gives up at
+// the end of the paragraph or of the group around it.
+func (c *classifier) maths(first int, inline bool) {
+	end, closed := c.mathsEnd(first)
+	c.add(Region{Class: Maths, Inline: inline, Greedy: !closed}, end)
+}
+
+func (c *classifier) mathsEnd(first int) (end int, closed bool) {
 	depth := 1
 	for i := first + 1; i < len(c.Tokens); i++ {
 		switch t := c.Tokens[i]; t.Kind {
 		case Open:
 			i = max(i, c.Partner(i))
 		case Par:
-			return t.From
+			return t.From, false
 		case Close:
 			if c.Partner(i) >= 0 {
-				return t.From
+				return t.From, false
 			}
 		case MathShift:
 			if c.closesMaths(first, i) {
-				return t.To
+				return t.To, true
 			}
 		case Control:
 			command := c.CommandAt(i)
 			opens, closes := c.definitions.boundary(command, false)
 			if closes == anyMaths && (depth > 1 || c.is(first, Control) || opens == anyMaths) {
 				if depth--; depth == 0 {
-					return c.boundaryEnd(command)
+					return c.boundaryEnd(command), true
 				}
 			} else if opens == anyMaths {
 				depth++
@@ -37,7 +42,7 @@ func (c *classifier) mathsEnd(first int) int {
 		default:
 		}
 	}
-	return len(c.Src)
+	return len(c.Src), false
 }
 
 // closesMaths reports whether the math shift at i closes what token first opened.
@@ -79,12 +84,15 @@ func (c *classifier) unbracedEnd(command Command, rule rule, end int) (extended 
 	isWord := command.Name != "" && isLetter(command.Name[0])
 	switch {
 	case rule.terminator != "":
-		return c.endAfter(next, rule.terminator), false
+		return c.endAfter(next, rule.terminator)
 	case rule.statement && (command.Name != "tikz" || c.Src[end-1] != '}'):
-		return c.endAfter(next, ";"), false
+		return c.endAfter(next, ";")
 	case c.is(next, Verbatim):
-		return c.Tokens[next].To, false
-	case rule.greedy && bare:
+		text := c.Text(c.Tokens[next].Span)
+		return c.Tokens[next].To, len(text) < 2 || text[0] != text[len(text)-1]
+	case bare && command.Name == "input":
+		return max(end, c.bareFileName(c.skipSpace(next)).To), true
+	case rule.greedy && c.Src[end-1] != '}', command.Name == "" && end == len(c.Src):
 		return end, true
 	case rule.quantity:
 		return c.quantityEnd(next, end)
@@ -103,20 +111,23 @@ func (c *classifier) unbracedEnd(command Command, rule rule, end int) (extended 
 	return end, false
 }
 
-// endAfter returns the end of the first token from i on that holds terminator,
-// or else the end of the paragraph or group.
-func (c *classifier) endAfter(i int, terminator string) int {
+// endAfter returns the end of the first token from i on that holds terminator.
+// Without one it stops, still open, where the paragraph, the group or the
+// environment changes.
+func (c *classifier) endAfter(i int, terminator string) (end int, open bool) {
 	for ; i < len(c.Tokens); i++ {
 		switch t := c.Tokens[i]; {
 		case t.Kind == Open:
 			i = max(i, c.Partner(i))
-		case t.Kind == Par || t.Kind == Close:
-			return t.From
-		case t.Kind != Comment && strings.Contains(c.Text(t.Span), terminator):
-			return t.To
+		case t.Kind == Control && c.Text(t.Span) == terminator:
+			return t.To, false
+		case t.Kind == Text && strings.Contains(c.Text(t.Span), terminator):
+			return t.From + strings.Index(c.Text(t.Span), terminator) + len(terminator), false
+		case t.Kind == Par || t.Kind == Close || terminator == "}" && t.Kind == Control && (c.name(i) == "begin" || c.name(i) == "end"):
+			return t.From, true
 		}
 	}
-	return len(c.Src)
+	return len(c.Src), true
 }
 
 // quantityEnd reads on over what belongs to "\hskip 1em plus 2pt" or "\hbox to 3cm{...}".
@@ -127,13 +138,23 @@ func (c *classifier) quantityEnd(i, end int) (extended int, open bool) {
 		case t.Kind == Space:
 		case t.Kind == Open && c.Partner(i) > 0:
 			return c.Tokens[c.Partner(i)].To, false
-		case t.Kind == Text && isQuantity(c.Text(t.Span)):
+		case t.Kind == Text && isQuantity(c.Text(t.Span)), t.Kind == Control && c.isRegister(i):
 			end = t.To
 		default:
 			return end, c.Src[end-1] != '}'
 		}
 	}
 	return end, true
+}
+
+// isRegister is true of a command that could be a length or a counter.
+func (c *classifier) isRegister(i int) bool {
+	r, known := c.definitions.rule(c.name(i))
+	if r.quantity {
+		return true
+	}
+	_, defines := c.macroAt(c.Tokens[i].From)
+	return !known && !defines && isLetter(c.name(i)[0]) && c.name(i) != "begin" && c.name(i) != "end" && !c.is(i+1, Open) && !c.is(i+1, OpenBracket)
 }
 
 func isQuantity(text string) bool {

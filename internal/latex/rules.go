@@ -17,7 +17,7 @@ type rule struct {
 	// opens and closes name the protected environment that a macro begins or
 	// ends. All mathematics goes by the name anyMaths.
 	opens, closes string
-	// terminator ends the last argument of a \def, as in \def\a#1\b.
+	// terminator ends the last argument, as \b does in \def\a#1\b.
 	terminator string
 }
 
@@ -43,6 +43,7 @@ var standardRules = sync.OnceValue(func() map[string]rule {
 				class: Class(fields[1]), arguments: strings.Trim(fields[2], "-"), inline: has("inline"),
 				quantity: has("quantity"), statement: has("statement"), greedy: has("greedy"), body: has("body"),
 			}
+			_, current.terminator, _ = strings.Cut(fields[len(fields)-1], "until=")
 		default:
 			for _, name := range fields {
 				rules[name] = current
