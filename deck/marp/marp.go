@@ -23,6 +23,9 @@ const (
 	// maxNesting bounds quotes, lists and CSS blocks within each other. Slides
 	// use four or five levels.
 	maxNesting = 100
+	// maxMarks bounds the emphasis marks between two blank lines, since pairing
+	// them takes time by the square. A full slide has under a hundred.
+	maxMarks = 10_000
 )
 
 // The codes of the notices that this package gives.
@@ -152,9 +155,14 @@ func checkSize(file, text string) error {
 	if len(text) > MaxBytes {
 		return diag.Errorf(diag.CodeTooLarge, "%s is over the limit of %d MiB for a deck; keep its pictures in files of their own", file, MaxBytes>>20)
 	}
-	number := 0
+	number, marks := 0, 0
 	for line := range strings.Lines(text) {
 		number++
+		if marks += strings.Count(line, "*") + strings.Count(line, "_") + strings.Count(line, "~"); strings.TrimSpace(line) == "" {
+			marks = 0
+		} else if marks > maxMarks {
+			return diag.Errorf(diag.CodeTooLarge, "%s:%d: this paragraph is over the limit of %d emphasis marks; break it with blank lines", file, number, maxMarks)
+		}
 		markers := line[:len(line)-len(strings.TrimLeft(line, "> \t-+*0123456789.)"))]
 		depth := strings.Count(markers, ">") + strings.Count(markers, ". ") + strings.Count(markers, ") ")
 		if len(markers)+1 < len(line) { // else it may be a ruler

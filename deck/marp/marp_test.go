@@ -161,7 +161,7 @@ func TestWhatMarpIgnoresSilentlyIsNoticed(t *testing.T) {
 }
 
 func TestDecksPastALimitAreRefused(t *testing.T) {
-	for _, text := range []string{strings.Repeat("a\n\n---\n\n", MaxSlides), strings.Repeat("> ", 200) + "a", strings.Repeat("a", MaxBytes+1)} {
+	for _, text := range []string{strings.Repeat("a\n\n---\n\n", MaxSlides), strings.Repeat("> ", 200) + "a", strings.Repeat("*a* ", maxMarks), strings.Repeat("a", MaxBytes+1)} {
 		if _, err := Render("talk.md", text, themesOf()); !diag.Is(err, diag.CodeTooLarge) {
 			t.Errorf("%.20q gives %v", text, err)
 		}
