@@ -38,6 +38,7 @@ func TestALostDelimiterIsPutBack(t *testing.T) {
 		"\\caption{One\n  two.‹}›\n\\label{a}\n\\end{figure}",
 		"\\node at (0,0) {$a$ and \\emph{b}‹}›;\n\\end{tikzpicture}",
 		"\\newcommand{\\a‹}›{x}\n\\newcommand{\\b}{y}",
+		"Some \\textbf{bold text‹}›\n\nNext.",
 		`The \texttt{read-only‹}› or other mode.`,
 		`Both $\mathit{round}$ and $\mathit{round‹}› + 1$.`,
 		"\\begin{lemma}\nAll is well.\nTruly.‹\n\\end{lemma}›\n\n\\begin{proof}\nClear.\n\\end{proof}",
