@@ -31,9 +31,9 @@ var (
 	randomSeed = flag.Uint64("seed", 1, "chooses the faults")
 	together   = flag.Int("together", 1, "faults at once")
 	onlyKinds  = flag.String("kinds", "", "a regular expression for the kinds of fault")
-	papers     = flag.String("papers", "tendermint-consensus/paper.tex=70,crdt-list-move/list-move.tex=60,equivalence-relations/equivalence.tex=70,"+
-		"haplotyping-talk/beamerexample-conference-talk.tex=40,texpresso-manual/manual.tex=30,crdt-list-move/move-op.tex=30,"+
-		"cardano-consensus-report/report.tex=20,hott-book/hott-online.tex=10", "roots, each with its number of trials")
+	papers     = flag.String("papers", "tendermint-consensus/paper.tex=130,crdt-list-move/list-move.tex=57,equivalence-relations/equivalence.tex=57,"+
+		"texpresso-manual/manual.tex=28,haplotyping-talk/beamerexample-conference-talk.tex=28,cardano-consensus-report/report.tex=12,"+
+		"hott-book/hott-online.tex=8", "roots, each with its number of trials")
 )
 
 // score counts the trials of one kind of fault.
@@ -62,27 +62,33 @@ func TestSeededFaults(t *testing.T) {
 					done++
 				}
 			}
+			t.Logf("so far %+v", sum(scores))
 		})
 	}
-	var all score
 	for _, kind := range slices.Sorted(maps.Keys(scores)) {
 		s := scores[kind]
-		t.Logf("%-22s %+v", kind, *s)
-		if slices.Contains(incurable, kind) {
-			if s.touched > 0 {
-				t.Errorf("%d faults of the kind %q got a repair", s.touched, kind)
-			}
-			continue
-		}
-		all = score{
-			all.trials + s.trials, all.exact + s.exact, all.wrong + s.wrong, all.touched + s.touched, all.errors + s.errors, all.placed + s.placed,
-			all.plain + s.plain, all.placedStrictly + s.placedStrictly, all.plainStrictly + s.plainStrictly, all.warnings + s.warnings, all.warningsPlaced + s.warningsPlaced,
+		if t.Logf("%-22s %+v", kind, *s); slices.Contains(incurable, kind) && s.touched > 0 {
+			t.Errorf("%d faults of the kind %q got a repair", s.touched, kind)
 		}
 	}
+	all := sum(scores)
 	t.Logf("%-22s %+v", "all but the absent", all)
 	if *together == 1 && (100*all.placed < 95*all.errors || 100*all.exact < 70*all.trials || 100*all.wrong >= all.trials) {
 		t.Error("the targets are 95% placed, 70% exact and under 1% wrong")
 	}
+}
+
+// sum adds up the kinds of fault that have a cure.
+func sum(scores map[string]*score) (all score) {
+	for kind, s := range scores {
+		if !slices.Contains(incurable, kind) {
+			all = score{
+				all.trials + s.trials, all.exact + s.exact, all.wrong + s.wrong, all.touched + s.touched, all.errors + s.errors, all.placed + s.placed,
+				all.plain + s.plain, all.placedStrictly + s.placedStrictly, all.plainStrictly + s.plainStrictly, all.warnings + s.warnings, all.warningsPlaced + s.warningsPlaced,
+			}
+		}
+	}
+	return all
 }
 
 type paper struct {

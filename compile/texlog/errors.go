@@ -216,7 +216,7 @@ func (r *report) followsFromName(d diag.Diagnostic, p place) bool {
 	case d.Code == advice.UndefinedColor, d.Code == advice.UnknownKey:
 		return r.anywhere(`\definecolor{`+strings.TrimPrefix(d.Subject, "/tikz/")+"}").Source != nil
 	case d.Code != advice.UndefinedCommand:
-		return false
+		return d.Code == advice.UndefinedEnvironment && strings.Contains(d.Subject, `\`)
 	case p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) || r.doc.LoadedPackageDefines(d.Subject):
 		return true
 	}
