@@ -16,6 +16,7 @@ import (
 
 	"galley/compile"
 	"galley/compile/document"
+	"galley/internal/diag"
 	"galley/internal/latex"
 	"galley/internal/project"
 )
@@ -70,6 +71,26 @@ func TestCorpusPapers(t *testing.T) {
 			t.Run(root, func(t *testing.T) {
 				previewByEveryStart(t, p, Request{Code: code, Preamble: `\usepackage{tikz}`, Document: root})
 			})
+		}
+	}
+}
+
+// These are too slow for every run: LuaLaTeX first indexes the fonts, and each
+// hog runs until its limit.
+func TestLuaAndHogs(t *testing.T) {
+	p := newProject(t, "main.tex", paperWith(`\documentclass{article}\usepackage{fontspec}\directlua{n=3}`, ""), ".private", "secret")
+	good := Request{Code: `\directlua{tex.print(n) n=n+1}`}
+	previewByEveryStart(t, p, good)
+	for code, want := range map[string]string{
+		`x\directlua{io.open(".private")}`:                                           CodeBuildFailed,
+		`x\directlua{io.open("` + t.TempDir() + `/new", "w")}`:                       CodeBuildFailed,
+		`\directlua{t={} for i=1,1e9 do t[i]=string.rep("x",1e8)..i end}`:            CodeBuildFailed,
+		`\directlua{f=io.open("big","w") while true do f:write(("x"):rep(1e6)) end}`: "output_limit",
+		`\def\spin{\spin}\spin`:                                                      diag.CodeTimeout,
+	} {
+		t.Log(refusal(t, p, Request{Code: code}, want))
+		if got := textOf(t, p, good); got != "3" || previewer.Compiler.Status().Running != 0 {
+			t.Errorf("after %s the next preview prints %q", code, got)
 		}
 	}
 }
