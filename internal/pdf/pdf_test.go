@@ -131,9 +131,10 @@ func TestTextAndLinks(t *testing.T) {
 
 func TestBadFilesGetClearErrors(t *testing.T) {
 	pool := newPool(t)
-	api.DisableConfigDir()
+	settings := model.NewStatelessConfiguration()
+	settings.UserPW, settings.OwnerPW = "user", "owner"
 	var locked bytes.Buffer
-	if err := api.Encrypt(t.Context(), bytes.NewReader(onePage("", redBox)), &locked, model.NewAESConfiguration("user", "owner", 256)); err != nil {
+	if err := api.Encrypt(t.Context(), bytes.NewReader(onePage("", redBox)), &locked, settings); err != nil {
 		t.Fatal(err)
 	}
 	for data, code := range map[string]string{"": CodeDamaged, "not a PDF": CodeDamaged, "%PDF-1.4\n1 0 obj": CodeDamaged, locked.String(): CodeEncrypted} {
