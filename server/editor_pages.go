@@ -59,9 +59,8 @@ var editorTypeset = &Op[editorTypesetInput, editorTypesetResult]{
 			return out, err
 		}
 		out.Diagnostics = built.Diagnostics
-		// TeX looks for its SyncTeX file only to delete it, and each build publishes a new one.
 		for _, input := range slices.Concat(result.Inputs, result.Sought) {
-			if rel := c.Project.Rel(input); !filepath.IsAbs(rel) && !strings.Contains(rel, ".synctex") {
+			if rel := c.Project.Rel(input); !filepath.IsAbs(rel) {
 				out.Inputs = append(out.Inputs, rel)
 			}
 		}

@@ -147,6 +147,23 @@ func TestTwoTabsShareTheTextAndANewToken(t *testing.T) {
 	second.See(".cm-line", "first A line")
 }
 
+func TestTakingOverADraftLeavesTheCursorAlone(t *testing.T) {
+	s, closing := openNotes(t)
+	typeOffline(s, closing, "third", " orphan")
+	closing.Until(`Object.values(localStorage).some((draft) => draft.includes("orphan"))`)
+	// The old tab is kept from hearing of the new server, so its typing stays a draft.
+	webtest.Eval[bool](closing, `(window.fetch = () => Promise.reject(), true)`)
+	s.serve()
+	tab := s.open()
+	tab.OpenFile("notes.txt")
+	tab.TypeAfter("first line", " one")
+	s.savedWith("notes.txt", "one")
+	closing.Close()
+	tab.See(".cm-line", "orphan")
+	tab.Type(" two")
+	s.saved("notes.txt", "first line one two\nsecond line\nthird orphan line\n")
+}
+
 func TestTypingNeverReachesAnotherProjectOnTheSamePort(t *testing.T) {
 	s, tab := openNotes(t)
 	typeOffline(s, tab, "first", " private")

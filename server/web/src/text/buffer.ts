@@ -110,8 +110,8 @@ export class Buffer {
     const disk = this.stored;
     this.stored = absent(toDoc(draft.base));
     this.sent = draft.sent === undefined ? undefined : toDoc(draft.sent);
-    this.show(toDoc(draft.text));
-    if (!this.deleted) this.absorb(disk);
+    if (this.deleted) this.show(toDoc(draft.text));
+    else this.absorb(disk, toDoc(draft.text));
     this.settled.emit();
   }
 
@@ -183,20 +183,18 @@ export class Buffer {
     if (disk && disk.layout.version !== this.stored.layout.version) this.absorb(disk);
   }
 
-  private absorb(disk: Stored): void {
-    if (this.sent?.eq(disk.doc)) {
-      // A save got through, though its answer did not.
-      this.stored = disk;
+  /** The editor goes to the outcome in one change: a detour would leave its cursor behind. */
+  private absorb(disk: Stored, mine = this.state.doc): void {
+    // A save may have got through, though its answer did not.
+    const base = this.sent?.eq(disk.doc) ? disk.doc : this.stored.doc;
+    const merged = mine.eq(base) ? [disk.doc.toString()] : merge(base, mine, disk.doc);
+    if (clashes(merged).length > 0) {
+      this.rival = disk;
+      this.show(mine);
     } else {
-      const merged = this.dirty ? this.merged(disk) : [disk.doc.toString()];
-      if (clashes(merged).length > 0) {
-        this.rival = disk;
-        return;
-      }
-      this.stored = disk;
+      [this.stored, this.sent] = [disk, undefined];
       this.show(toDoc(settle(merged, "mine")));
     }
-    this.sent = undefined;
   }
 
   private show(doc: Text): void {
