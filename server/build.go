@@ -98,6 +98,7 @@ var Build = &Op[BuildInput, BuildResult]{
 // buildForWriter builds and publishes. The request, not in, names the document.
 func (c *Call) buildForWriter(ctx context.Context, request compile.Request, in BuildInput) (BuildResult, *compile.Result, error) {
 	request.Project, request.Clean = c.Project, request.Clean || in.Clean
+	request.Editing = request.Editing || in.Watch
 	target := publish.Target{PDF: in.Output, AuxDir: in.AuxDir}
 	if in.Attach {
 		target.Aside = "attached"

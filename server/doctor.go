@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -72,7 +70,7 @@ func checkPrograms(_ context.Context, c *Call) []Checkup {
 		{"dvips", "texlive-binaries", "latex with dvips"},
 		{"gs", "ghostscript", "EPS figures and latex with dvips"},
 	} {
-		check := Checkup{Name: program.name, Optional: program.use != "", Detail: onPath(c.Project.Caller, program.name)}
+		check := Checkup{Name: program.name, Optional: program.use != "", Detail: project.FindProgram(c.Project.Getenv("PATH"), program.name)}
 		if check.OK = check.Detail != ""; !check.OK {
 			check.Detail = "not on PATH"
 			if check.Optional {
@@ -83,15 +81,6 @@ func checkPrograms(_ context.Context, c *Call) []Checkup {
 		checks = append(checks, check)
 	}
 	return checks
-}
-
-func onPath(caller project.Caller, name string) string {
-	for _, dir := range filepath.SplitList(caller.Getenv("PATH")) {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
-			return path
-		}
-	}
-	return ""
 }
 
 // lowCacheBytes is about what one build of a large book needs.

@@ -54,7 +54,7 @@ func doctorCommand(a *app) *cobra.Command {
 						mark = a.stdout.paint(yellow, "note")
 					}
 					a.stdout.printf("%s  %-12s %s\n", mark, check.Name, check.Detail)
-					if !check.OK && check.Remedy != "" {
+					if check.Remedy != "" {
 						a.stdout.printf("%18s %s\n", "", check.Remedy)
 					}
 				}
