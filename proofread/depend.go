@@ -284,8 +284,9 @@ func rarest(clues []rune, holders map[rune][]int) []rune {
 // counterpart returns the revised sentence that keeps most of an old one, or -1.
 func (c *comparison) counterpart(changes []change, s sentence, number int32) int {
 	kept := map[int32]int{}
+	// Kept text may be cut into more tokens on one side, so both need their bounds.
 	first := changes[s.changes[0]]
-	for a, b := first.a0-1, first.b0-1; a > 0 && c.old[a].sentence == number; a, b = a-1, b-1 {
+	for a, b := first.a0-1, first.b0-1; a > 0 && b > 0 && c.old[a].sentence == number; a, b = a-1, b-1 {
 		kept[c.new[b].sentence]++
 	}
 	for _, i := range s.changes {
@@ -293,7 +294,7 @@ func (c *comparison) counterpart(changes []change, s sentence, number int32) int
 		if i+1 < len(changes) {
 			end = changes[i+1].a0
 		}
-		for a, b := changes[i].a1, changes[i].b1; a < end && c.old[a].sentence == number; a, b = a+1, b+1 {
+		for a, b := changes[i].a1, changes[i].b1; a < end && b < len(c.new) && c.old[a].sentence == number; a, b = a+1, b+1 {
 			kept[c.new[b].sentence]++
 		}
 		if changes[i].likeness != unlike {

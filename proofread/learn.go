@@ -65,6 +65,10 @@ func survey(p *project.Project, file string) *sources {
 // of a book do, any of them has the macros that it needs.
 func documentOf(p *project.Project, file string) (document.Document, error) {
 	doc, err := document.Find(p, file, "")
+	if diag.Is(err, document.CodeNoRoot) {
+		// A new chapter, or a copy of one, is written for the document beside it.
+		doc, err = document.Find(p, filepath.Dir(file), "")
+	}
 	if diag.Is(err, document.CodeAmbiguousRoot) {
 		if roots, _ := diag.From(err).Details["roots"].([]string); len(roots) > 0 {
 			return document.Find(p, roots[0], "")

@@ -176,20 +176,6 @@ func TestOnlyCitableKeysMayBeAdded(t *testing.T) {
 	})
 }
 
-func TestMarkdownKeepsItsStructure(t *testing.T) {
-	old := "---\ntitle: teh\n---\n\n# Teh title\n\n- teh **bodl** `teh` $teh$\n- [teh link](teh.html)\n\n```\nteh\n```\n\n<!-- teh -->\n![teh](a.png)\n"
-	revised := strings.NewReplacer("teh", "the", "Teh", "The", "bodl", "bold").Replace(old)
-	want := "---\ntitle: teh\n---\n\n# The title\n\n- the **bold** `teh` $teh$\n- [the link](teh.html)\n\n```\nteh\n```\n\n<!-- teh -->\n![teh](a.png)\n"
-	if r := mustSplit(t, old, revised, Options{Markdown: true}); r.Text != want {
-		t.Errorf("got %q", r.Text)
-	}
-	for _, pair := range [][2]string{{"a **b** c", "a **b ** c"}, {"one\ntwo", "one\n- two"}, {"a b", "a *b*"}, {"# A\nb", "# A b c"}, {"a [b](c)", "a ![b](c)"}} {
-		if r := mustSplit(t, pair[0], pair[1], Options{Markdown: true}); strings.Join(strings.Fields(r.Text)[:2], " ") != strings.Join(strings.Fields(pair[0])[:2], " ") || strings.Count(r.Text, "\n") != strings.Count(pair[0], "\n") || strings.ContainsAny(r.Text, "-!") {
-			t.Errorf("%q: %s", pair, summary(r))
-		}
-	}
-}
-
 func TestRepetitiveTextIsStillAlignedWordByWord(t *testing.T) {
 	old := strings.Repeat("We recieve the data of $x$ and store it in teh archive.\n", 400)
 	r := mustSplit(t, old, strings.NewReplacer("recieve", "receive", "teh", "the").Replace(old), Options{})

@@ -210,7 +210,7 @@ func (c *classifier) environment(i int, command Command) {
 		if strings.HasPrefix(name, "comment") {
 			r.class = Remark
 		}
-	case !known && closed && c.looksLikeMaths(after.token, end):
+	case !r.body && r.arguments == "*" && closed && c.looksLikeMaths(after.token, end):
 		r.class, r.body = Maths, true
 	case !known:
 		r.class = Boundary
@@ -290,7 +290,7 @@ func (c *classifier) wholeWord(offset int) int {
 	return end - len(strings.TrimLeftFunc(c.Src[offset:end], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
 }
 
-// looksLikeMaths guesses, for an environment from a package that is not known,
+// looksLikeMaths guesses, for an environment whose definition is unseen or obscure,
 // whether its body starts with what only maths allows.
 func (c *classifier) looksLikeMaths(first, end int) bool {
 	const lookAhead = 64 // tokens: a formula shows itself at once

@@ -44,6 +44,8 @@ func TestClassify(t *testing.T) {
 		{`\newcommand\define[1]{\textbf{#1}}\newcommand\both[1]{\emph{#1}\index{#1}}`, `‹c:\define{›a‹c:}› ‹r:\both{b}›`},
 		{`\newcommand\two[3][x]{\ref{#2} #3}\let\stress\emph`, `‹r:\two[o]{k}{›a‹r:}› ‹c:\stress{›b‹c:}›`},
 		{`\newenvironment{eq}{\[}{\]}\newenvironment{al}{\align}{\endalign}`, `‹m:\begin{eq}a\end{eq}› ‹m:\begin{al}a\end{al}›`},
+		{`\newenvironment{ml}{\csname multline*\endcsname}{\csname endmultline*\endcsname}`, `‹m:\begin{ml}a\end{ml}›`},
+		{`\newenvironment{deep}{\obscure}{}`, `‹m:\begin{deep}a^b\end{deep}› ‹e:\begin{deep}›a‹e:\end{deep}›`},
 		{`\lstnewenvironment{prog}{}{}\def\beq#1\eeq{\[#1\]}`, `‹v:\begin{prog}$ a\end{prog}› b ‹m:\beq a a \eeq› c`},
 		{"", `‹c:\input some_file› a ‹c:\csname b c\endcsname› ‹c:{›‹v:\tt d e›‹c:}› f ‹c:\advance\x by 2› g`},
 		{`\def\use#1{\csname x#1\endcsname}\def\pass#1{\other#1}\def\code#1{{\ttfamily #1}}`, `‹c:\use{a}› ‹c:\pass{b}› ‹v:\code{c}›`},

@@ -240,7 +240,7 @@ func (d *Definitions) unbalanced(body *File) (opens, closes string) {
 }
 
 // boundary returns the protected environment that a command begins, and the one
-// it ends. Definitions may also use the bare forms, \align and \endalign.
+// it ends. Definitions may also use the bare forms: \align, \csname endalign*\endcsname.
 func (d *Definitions) boundary(c Command, bareForms bool) (opens, closes string) {
 	protected := func(name string) string {
 		switch r, _ := d.rule(environmentKey(name)); {
@@ -264,11 +264,16 @@ func (d *Definitions) boundary(c Command, bareForms bool) (opens, closes string)
 		return "", protected(name)
 	}
 	r, known := d.rule(c.Name)
-	if !known && bareForms && !c.nth(0, false).Present() {
-		if name, isEnd := strings.CutPrefix(c.Name, "end"); isEnd {
-			return "", protected(name)
-		}
-		return protected(c.Name), ""
+	name := c.Name
+	if bareForms && name == "csname" {
+		name, _, _ = strings.Cut(c.file.Src[c.To:min(c.To+maxShortArgument, len(c.file.Src))], `\endcsname`)
+		name, known = strings.TrimSpace(name), false
 	}
-	return r.opens, r.closes
+	if known || !bareForms || c.nth(0, false).Present() {
+		return r.opens, r.closes
+	}
+	if name, isEnd := strings.CutPrefix(name, "end"); isEnd {
+		return "", protected(name)
+	}
+	return protected(name), ""
 }
