@@ -10,6 +10,7 @@ import (
 
 	"github.com/disintegration/imaging"
 	"github.com/pdfcpu/pdfcpu/pkg/api"
+	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
 
 	"galley/deck/browser"
 	"galley/internal/pdf"
@@ -35,8 +36,7 @@ func (w workspace) expectPDF(deck string, page int, text string, bookmarks ...st
 	w.Helper()
 	export, err := studio.PDF(w.Context(), w.request(deck))
 	w.must(err)
-	api.DisableConfigDir()
-	marks, err := api.Bookmarks(w.Context(), bytes.NewReader(export.Data), nil)
+	marks, err := api.Bookmarks(w.Context(), bytes.NewReader(export.Data), model.NewStatelessConfiguration())
 	w.must(err)
 	var titles []string
 	for i, mark := range marks {

@@ -45,6 +45,7 @@ func TestOpenSlidePagesStepsAndAssets(t *testing.T) {
 
 func TestTimeChanceMotionAndStorageDoNotChangeAPicture(t *testing.T) {
 	w := newWorkspace(t, "", "slides/a/index.tsx", `import { useEffect, useState } from "react";
+await new Promise((resolve) => setTimeout(resolve, 50));
 localStorage.visits = Number(localStorage.visits ?? 0) + 1;
 export default [() => {
   const [ticks, setTicks] = useState(0);

@@ -98,9 +98,10 @@ func (inlineMathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) a
 	var tex []byte
 	for line, _ = block.PeekLine(); line != nil; line, _ = block.PeekLine() {
 		for i := 0; i < len(line); i++ {
-			if line[i] == '\\' {
+			switch line[i] {
+			case '\\':
 				i++
-			} else if line[i] == '$' {
+			case '$':
 				tex = append(tex, line[:i]...)
 				if last := tex[len(tex)-1]; last == ' ' || last == '\t' || i+1 < len(line) && util.IsNumeric(line[i+1]) {
 					return nil

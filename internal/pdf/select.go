@@ -34,8 +34,7 @@ var selectJob = newJob("select", func(docs []*source, in Selection) ([]byte, err
 })
 
 func selectPages(ctx context.Context, data []byte, in Selection) ([]byte, error) {
-	api.DisableConfigDir()
-	file, err := api.ReadValidateAndOptimize(ctx, bytes.NewReader(data), model.NewDefaultConfiguration(), nil)
+	file, err := api.ReadValidateAndOptimize(ctx, bytes.NewReader(data), model.NewStatelessConfiguration(), nil)
 	if err == nil && len(in.Pages) != file.PageCount {
 		file, err = keepOnly(ctx, file, in.Pages)
 	}

@@ -60,7 +60,9 @@ function paint(layer: Element, below: Colour[] | undefined): Colour[] | undefine
   const stops = (picture.match(/\b(rgba?|color|oklch|oklab|lab|lch)\([^()]*\)/g) ?? []).map(parse);
   if (stops.length === 0 || !filled) return filled;
   const maxMixes = 64;
-  return stops.length * filled.length > maxMixes ? undefined : stops.flatMap((stop) => filled.map((colour) => over(stop, colour, opacity)));
+  return stops.length * filled.length > maxMixes
+    ? undefined
+    : stops.flatMap((stop) => filled.map((colour) => over(stop, colour, opacity)));
 }
 
 /** Whether the text of `holder`, drawn in `line`, needs a look at the picture. */

@@ -61,11 +61,14 @@ function admitScripts(date: number): void {
   window.name = "";
   clock.install(date);
   clock.rewind();
-  addEventListener("error", (event) => record(event.error ?? event.message, `${event.filename}:${event.lineno}:${event.colno}`));
+  addEventListener("error", (event) =>
+    record(event.error ?? event.message, `${event.filename}:${event.lineno}:${event.colno}`),
+  );
   addEventListener("unhandledrejection", (event) => record(event.reason));
   addEventListener("securitypolicyviolation", ({ blockedURI, target }) => {
     const maxRefused = 20;
-    if (refused.length < maxRefused) refused.push({ url: blockedURI, at: target instanceof Element ? sourceOf(target) : "" });
+    if (refused.length < maxRefused)
+      refused.push({ url: blockedURI, at: target instanceof Element ? sourceOf(target) : "" });
   });
 }
 
@@ -73,6 +76,13 @@ async function setStyle(css: string): Promise<void> {
   sheet?.remove();
   sheet = addStyle(css);
   if (css.startsWith("@import")) await finished(sheet);
+}
+
+/** A module may await a timer as it loads, and timers run only while the clock is wound. */
+async function windWhile(loading: Promise<unknown>): Promise<void> {
+  const patienceMs = 100;
+  const pause = () => new Promise((resolve) => clock.realTimeout(resolve, patienceMs, "waiting"));
+  while ((await Promise.race([loading, pause()])) === "waiting") await clock.wind();
 }
 
 async function settle(slide: Element): Promise<Use[]> {
@@ -105,7 +115,9 @@ const galley = {
     if (deck.css !== undefined) {
       await setStyle(deck.css);
       // Used on this slide or not, so that a missing font is found whichever slides came before.
-      const fonts = [...document.fonts].filter((face) => !face.family.includes("KaTeX_") && face.unicodeRange === "U+0-10FFFF");
+      const fonts = [...document.fonts].filter(
+        (face) => !face.family.includes("KaTeX_") && face.unicodeRange === "U+0-10FFFF",
+      );
       await Promise.allSettled(fonts.map((face) => face.load()));
     }
     const html = deck.slides.map((slide) => slide.html);
@@ -137,7 +149,7 @@ const galley = {
     if (css) await setStyle(css);
     admitScripts(date);
     try {
-      await import(new URL("/galley/deck.js", base).href);
+      await windWhile(import(new URL("/galley/deck.js", base).href));
     } catch (error) {
       return { error: describe(error) };
     }
@@ -182,7 +194,11 @@ const galley = {
   /** Disarms links to the project's files, which in a PDF would lead to this page's made-up host. */
   dropLocalLinks(): void {
     for (const link of container().querySelectorAll("a[href]")) {
-      if (link instanceof HTMLAnchorElement && link.origin === location.origin && !link.getAttribute("href")?.startsWith("#")) {
+      if (
+        link instanceof HTMLAnchorElement &&
+        link.origin === location.origin &&
+        !link.getAttribute("href")?.startsWith("#")
+      ) {
         link.href = "#";
       }
     }

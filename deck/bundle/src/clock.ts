@@ -32,7 +32,7 @@ export function nextTask(): Promise<unknown> {
 }
 
 function schedule(run: () => void, delay: number, every?: number): number {
-  timers.set(++lastId, { due: now + (delay > 0 ? delay : 0), every, run });
+  timers.set(++lastId, { due: now + Math.max(delay || 0, 0), every, run });
   return lastId;
 }
 

@@ -39,7 +39,8 @@ export class Embedded {
 
   /** Rewrites an element and all below it. */
   mend(root: Element): void {
-    for (const each of [root, ...root.querySelectorAll("[src], [href], [poster], [srcset], [style], style")]) this.mendOne(each);
+    for (const each of [root, ...root.querySelectorAll("[src], [href], [poster], [srcset], [style], style")])
+      this.mendOne(each);
   }
 
   private mendOne(target: Element): void {
@@ -51,7 +52,8 @@ export class Embedded {
       const value = target.getAttribute(name);
       if (!value || (name === "href" && target.matches("a"))) continue;
       let mended = name === "style" ? this.css(value) : this.address(value);
-      if (name === "srcset" && !value.includes("data:")) mended = value.replace(/[^\s,]+/g, (word) => this.address(word));
+      if (name === "srcset" && !value.includes("data:"))
+        mended = value.replace(/[^\s,]+/g, (word) => this.address(word));
       if (mended !== value) target.setAttribute(name, mended);
     }
   }
@@ -65,6 +67,7 @@ export class Embedded {
       }
     }).observe(document, { subtree: true, childList: true, attributeFilter: attributes });
     const realFetch = window.fetch.bind(window);
-    window.fetch = (input, options) => realFetch(input instanceof Request ? input : this.address(String(input)), options);
+    window.fetch = (input, options) =>
+      realFetch(input instanceof Request ? input : this.address(String(input)), options);
   }
 }

@@ -140,7 +140,11 @@ function linesOf(text: Text): DOMRect[] {
 
 function inspectPicture(picture: Element, ruler: Ruler): Cut | undefined {
   // A picture that is placed by hand, or cropped by a frame, is cut on purpose.
-  for (let at: Element | null = picture; at && !at.matches("section, [data-osd-canvas] > * > * > *"); at = at.parentElement) {
+  for (
+    let at: Element | null = picture;
+    at && !at.matches("section, [data-osd-canvas] > * > * > *");
+    at = at.parentElement
+  ) {
     const { position, transform } = getComputedStyle(at);
     if (position === "absolute" || position === "fixed" || transform !== "none") return undefined;
   }
@@ -163,12 +167,17 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
     const [first] = lines;
     if (!window || !first) return;
     const size = drawnSize(holder, pageScale);
-    const measure = { at: sourceOf(holder), text: excerpt(holder.closest("code")?.textContent ?? text.data), pixels: size };
+    const measure = {
+      at: sourceOf(holder),
+      text: excerpt(holder.closest("code")?.textContent ?? text.data),
+      pixels: size,
+    };
     const hasWords = /[\p{L}\p{N}]/u.test(text.data);
     const rank = size + (holder.closest("h1, h2") ? 1000 : 0);
     if (/\p{L}/u.test(text.data) && rank > titleSize) {
       const heading = holder.closest("h1, h2, h3") ?? holder;
       titleSize = rank;
+      // biome-ignore lint/performance/useDomNodeTextContent: a line break must part the words.
       result.title = (heading instanceof HTMLElement ? heading.innerText : text.data).replace(/\s+/g, " ").trim();
     }
     if (size >= ornamentPixels && !holder.closest("h1, h2")) return;
@@ -202,6 +211,9 @@ export function inspect(slide: Element, pageWidth: number): Inspection {
       if (cut) result.cuts.push(cut);
     }
   }
-  result.text = shownText.join("").replace(/\s*\n\s*/g, "\n").trim();
+  result.text = shownText
+    .join("")
+    .replace(/\s*\n\s*/g, "\n")
+    .trim();
   return result;
 }

@@ -33,7 +33,12 @@ export function begin(): Formulas {
       // A wide formula shrinks to the slide, and a narrow one keeps its height.
       const svg = adaptor.firstChild(formula) as LiteElement;
       adaptor.setStyle(formula, "margin", "0");
-      const sized = { display: "block", width: "100%", height: "auto", "max-height": adaptor.getAttribute(svg, "height") };
+      const sized = {
+        display: "block",
+        width: "100%",
+        height: "auto",
+        "max-height": adaptor.getAttribute(svg, "height"),
+      };
       for (const [name, value] of Object.entries(sized)) adaptor.setStyle(svg, name, value);
     }
     const html = adaptor.outerHTML(formula);

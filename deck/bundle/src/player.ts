@@ -81,7 +81,8 @@ function present(stage: Stage): void {
     n: () => notes.toggleAttribute("hidden"),
     f: () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen()),
   };
-  const within = (event: Event, selector: string) => (event.target instanceof Element ? event.target.closest(selector) : null);
+  const within = (event: Event, selector: string) =>
+    event.target instanceof Element ? event.target.closest(selector) : null;
   addEventListener("keydown", (event) => {
     const act = keys[event.key];
     if (!act || event.ctrlKey || event.metaKey || event.altKey || within(event, "input, textarea, select")) return;
@@ -93,7 +94,10 @@ function present(stage: Stage): void {
     if (anchor) {
       event.preventDefault();
       goToAnchor(anchor.slice(1));
-    } else if (!within(event, "a, button, input, textarea, select, label, summary, video, audio, aside") && !String(getSelection())) {
+    } else if (
+      !within(event, "a, button, input, textarea, select, label, summary, video, audio, aside") &&
+      !String(getSelection())
+    ) {
       (event.clientX < innerWidth / 4 ? back : forward)();
     }
   });

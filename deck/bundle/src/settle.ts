@@ -43,13 +43,24 @@ async function arrival(picture: HTMLImageElement): Promise<boolean> {
   picture.loading = "eager";
   picture.decoding = "sync";
   if (!picture.complete) await finished(picture);
-  return picture.naturalWidth > 0 || (await picture.decode().then(() => true, () => false));
+  return (
+    picture.naturalWidth > 0 ||
+    (await picture.decode().then(
+      () => true,
+      () => false,
+    ))
+  );
 }
 
 async function firstFrame(film: HTMLMediaElement): Promise<boolean> {
   film.autoplay = false;
   film.pause();
-  if (film.readyState < film.HAVE_CURRENT_DATA && !film.error && film.preload !== "none" && film.networkState !== film.NETWORK_EMPTY) {
+  if (
+    film.readyState < film.HAVE_CURRENT_DATA &&
+    !film.error &&
+    film.preload !== "none" &&
+    film.networkState !== film.NETWORK_EMPTY
+  ) {
     await Promise.race([finished(film, "loadeddata"), new Promise((resolve) => realTimeout(resolve, filmWaitMs))]);
   }
   if (film.currentTime > 0) {

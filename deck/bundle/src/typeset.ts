@@ -52,7 +52,7 @@ function emojiPicture(emoji: string): HTMLImageElement {
 }
 
 async function drawEmoji(slide: Element): Promise<void> {
-  const mayHoldOne = /[\p{Emoji_Presentation}\ufe0f]/u;
+  const mayHoldOne = /\p{Emoji_Presentation}|\ufe0f/u;
   if (!mayHoldOne.test(slide.textContent ?? "")) return;
   const texts: Text[] = [];
   const walker = document.createTreeWalker(slide, NodeFilter.SHOW_TEXT);

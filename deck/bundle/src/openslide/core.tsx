@@ -32,7 +32,14 @@ class Guard extends Component<{ children: ReactNode }, { failure?: string }> {
 
   override render() {
     if (this.state.failure === undefined) return this.props.children;
-    const style = { height: "100%", padding: 120, overflow: "hidden", background: "#fff", color: "#b00020", fontSize: 40 };
+    const style = {
+      height: "100%",
+      padding: 120,
+      overflow: "hidden",
+      background: "#fff",
+      color: "#b00020",
+      fontSize: 40,
+    };
     return <div style={style}>{this.state.failure.slice(0, 500)}</div>;
   }
 }
@@ -85,7 +92,8 @@ class ReactStage implements Stage {
 
   private scale(): void {
     const frame = this.shown?.frame;
-    if (frame instanceof HTMLElement) frame.style.setProperty("--galley-scale", String(frame.clientWidth / CANVAS_WIDTH));
+    if (frame instanceof HTMLElement)
+      frame.style.setProperty("--galley-scale", String(frame.clientWidth / CANVAS_WIDTH));
   }
 
   private mount(page: number, reveal: Reveal): Element {
@@ -127,7 +135,8 @@ export function galleyMount(deck: DeckModule): void {
     throw new TypeError("the default export must be an array of one or more page components");
   }
   const wrong = pages.findIndex((page) => typeof page !== "function" && !(page?.$$typeof && !page.props));
-  if (wrong >= 0) throw new TypeError(`page ${wrong + 1} of the default export is no component; list Cover, not <Cover />`);
+  if (wrong >= 0)
+    throw new TypeError(`page ${wrong + 1} of the default export is no component; list Cover, not <Cover />`);
   window.galleyDeck = {
     title: String(deck.meta?.title ?? ""),
     pages: pages.map((page, i) => ({ source: String(page.type ?? page), notes: String(deck.notes?.[i] ?? "") })),

@@ -26,7 +26,12 @@ export function MorphElement({ id, children, className, style }: Styled & { id: 
 
 type PlaceholderProps = HTMLAttributes<HTMLDivElement> & { hint: string; width?: number; height?: number };
 
-const column: CSSProperties = { display: "flex", flexDirection: "column", alignItems: "center", justifyContent: "center" };
+const column: CSSProperties = {
+  display: "flex",
+  flexDirection: "column",
+  alignItems: "center",
+  justifyContent: "center",
+};
 
 /** Holds the place of a picture that the writer has yet to supply. */
 export function ImagePlaceholder({ hint, width, height, style, ...rest }: PlaceholderProps) {
@@ -47,11 +52,23 @@ export function ImagePlaceholder({ hint, width, height, style, ...rest }: Placeh
   };
   return (
     <div {...rest} role="img" aria-label={hint} data-slide-placeholder={hint} style={{ ...box, ...style }}>
-      <div style={{ flex: "none", width: 26, height: 22, margin: 5, border: "1.5px solid", borderRadius: 3, opacity: 0.55 }} />
+      <div
+        style={{
+          flex: "none",
+          width: 26,
+          height: 22,
+          margin: 5,
+          border: "1.5px solid",
+          borderRadius: 3,
+          opacity: 0.55,
+        }}
+      />
       <div style={{ ...column, gap: 6, maxWidth: "85%", fontSize: 11 }}>
         <span style={{ fontWeight: 600, letterSpacing: "0.14em", opacity: 0.55 }}>IMAGE</span>
         <span style={{ fontSize: 16, fontWeight: 500, lineHeight: 1.4, color: "#3c3c46d9" }}>{hint}</span>
-        {width && height ? <span style={{ marginTop: 2, fontFamily: "monospace", opacity: 0.5 }}>{`${width} × ${height}`}</span> : null}
+        {width && height ? (
+          <span style={{ marginTop: 2, fontFamily: "monospace", opacity: 0.5 }}>{`${width} × ${height}`}</span>
+        ) : null}
       </div>
     </div>
   );

@@ -10,7 +10,14 @@ interface Source {
   lineNumber: number;
 }
 
-export function jsxDEV(type: ElementType, props: object, key: Key | undefined, fixedChildren: boolean, source?: Source) {
-  const placed = typeof type === "string" && source ? { ...props, "data-line": `${source.fileName}:${source.lineNumber}` } : props;
+export function jsxDEV(
+  type: ElementType,
+  props: object,
+  key: Key | undefined,
+  fixedChildren: boolean,
+  source?: Source,
+) {
+  const placed =
+    typeof type === "string" && source ? { ...props, "data-line": `${source.fileName}:${source.lineNumber}` } : props;
   return (fixedChildren ? jsxs : jsx)(type, placed, key);
 }

@@ -1,5 +1,14 @@
 // Steps, and what else a page may ask about its place in the deck.
-import { Children, createContext, isValidElement, type ReactNode, useContext, useLayoutEffect, useRef, useSyncExternalStore } from "react";
+import {
+  Children,
+  createContext,
+  isValidElement,
+  type ReactNode,
+  useContext,
+  useLayoutEffect,
+  useRef,
+  useSyncExternalStore,
+} from "react";
 
 /** Shares a page's revealed steps among its Steps groups, in the order they mount. */
 export class Reveal {
@@ -63,7 +72,9 @@ export function Step({ children, duration = 180 }: { children?: ReactNode; durat
   return (
     <div
       data-osd-step={revealed ? "revealed" : "pending"}
-      style={revealed ? { opacity: 1, visibility: "visible", transition } : { opacity: 0, visibility: "hidden", transition }}
+      style={
+        revealed ? { opacity: 1, visibility: "visible", transition } : { opacity: 0, visibility: "hidden", transition }
+      }
     >
       <Revealed.Provider value={true}>{children}</Revealed.Provider>
     </div>
