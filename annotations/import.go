@@ -70,8 +70,8 @@ func Import(ctx context.Context, p *project.Project, docs []document.Document, r
 	// Placing may take a build, so it comes before the lock.
 	places, misses := make([]*place, len(remarks)), make([]Unplaced, len(remarks))
 	for i, r := range remarks {
-		if places[i], misses[i], err = im.place(ctx, r); err != nil {
-			return result, err
+		if places[i], misses[i], err = im.place(ctx, r); err != nil || ctx.Err() != nil {
+			return result, cmp.Or(err, ctx.Err())
 		}
 	}
 	err = editStore(p, func(s *store) error {
@@ -249,7 +249,7 @@ func (im *importer) place(ctx context.Context, r remark) (*place, Unplaced, erro
 		at, err = im.files.pinPrinted(im.sources, near, hint, false)
 	}
 	if err != nil {
-		return nil, Unplaced{Page: r.Page, Quote: selection.String(), Note: r.note.Text, Author: r.note.Author, Reason: err.Error()}, ctx.Err()
+		return nil, Unplaced{Page: r.Page, Quote: selection.String(), Note: r.note.Text, Author: r.note.Author, Reason: err.Error()}, nil //nolint:nilerr // A comment with no place is a result.
 	}
 	return at, Unplaced{}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"galley/internal/diag"
@@ -99,16 +98,9 @@ func claudeEnvironment(c call) []string {
 	return env
 }
 
-// findCommand looks in the caller's PATH. Relative entries are passed over,
-// since they would let a project choose the program.
 func findCommand(caller project.Caller, name string) (string, error) {
-	for _, dir := range filepath.SplitList(caller.Getenv("PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path, nil
-		}
+	if path := project.FindProgram(caller.Getenv("PATH"), name); path != "" {
+		return path, nil
 	}
 	return "", diag.Errorf(diag.CodeMissingTool, "%s is not on the PATH; install it, or choose another model", name)
 }

@@ -83,6 +83,14 @@ func TestLongPassageIsFollowedThroughAChange(t *testing.T) {
 	}
 }
 
+func TestATextThatRepeatsItselfGivesNoAnswer(t *testing.T) {
+	text := strings.Repeat("owl ", 200_000)
+	a := stored(t, NewText(text), 400_000, 400_000+len("owl owl owl owl"))
+	if m, ok := NewText("New. " + text).Find(a); ok {
+		t.Errorf("%+v", m)
+	}
+}
+
 func TestSeededEditsOfInventedProse(t *testing.T) {
 	var total tally
 	for seed := range uint64(4) {

@@ -80,7 +80,7 @@ func (t *Text) landmarks(s side, edge int) Landmarks {
 		} else if band > 1 {
 			fewest := len(t.hashes)
 			for try := from; try < 2*from && fewest > 1; try++ {
-				if n := len(t.grams.Places(t.grams.Key(s.place(edge, try)))); n < fewest {
+				if n := t.grams.Count(t.grams.Key(s.place(edge, try))); n < fewest {
 					gap, fewest = try, n
 				}
 			}

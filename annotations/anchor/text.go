@@ -157,13 +157,13 @@ func (t *Text) occurrences(p passage) []int {
 		}
 		return found
 	}
-	rarest, places := 0, t.grams.Places(gramHash(tokens))
-	for i := 1; i+gram <= len(tokens) && len(places) > 1; i++ {
-		if other := t.grams.Places(gramHash(tokens[i:])); len(other) < len(places) {
-			rarest, places = i, other
+	rarest, fewest := 0, len(t.hashes)
+	for i := 0; i+gram <= len(tokens) && fewest > 1; i++ {
+		if n := t.grams.Count(gramHash(tokens[i:])); n < fewest {
+			rarest, fewest = i, n
 		}
 	}
-	for _, at := range places {
+	for _, at := range t.grams.Places(gramHash(tokens[rarest:])) {
 		if len(found) > maxCandidates {
 			break
 		}

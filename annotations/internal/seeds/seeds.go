@@ -68,6 +68,17 @@ func (x *Index) Places(key uint32) []int32 {
 	return own
 }
 
+// Count gives the number of a key's places. Past a few hundred it may count too
+// many, which keeps it quick in a text that repeats itself.
+func (x *Index) Count(key uint32) int {
+	const exactUpTo = 256
+	b := x.bucket(key)
+	if n := int(x.first[b+1] - x.first[b]); n > exactUpTo {
+		return n
+	}
+	return len(x.Places(key))
+}
+
 // Stretch says that a query may begin between First and Last.
 type Stretch struct {
 	First, Last int
