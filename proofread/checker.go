@@ -117,7 +117,7 @@ func (c *checker) startsSentence(i int) bool {
 	if c.oldText(i-1) == "." {
 		// After an initial or "Dr." comes a name.
 		abbreviation := c.wordAt(i - 2)
-		return c.old[i].spaced && !(isCapitalised(abbreviation) && len(abbreviation) <= 4)
+		return c.old[i].spaced && (!isCapitalised(abbreviation) || len(abbreviation) > 4)
 	}
 	return previous.kind == edge || previous.sentence != c.old[i].sentence || previous.isStructure() && previous.region.Class != latex.Remark
 }

@@ -1,7 +1,6 @@
 package proofread
 
 import (
-	"cmp"
 	"strings"
 	"unicode"
 
@@ -75,7 +74,7 @@ func frontMatterEnd(src string) int {
 // entities, emoji names, addresses and stray marks.
 func markInlineSyntax(src string, classes []latex.Class, mark func(from, to int, class latex.Class)) {
 	const longestFormula, longestName = 4096, 32
-	for at := 0; at < len(src); at++ {
+	for at := range len(src) {
 		if classes[at] != latex.Prose {
 			continue
 		}
@@ -159,8 +158,8 @@ func (m *manuscript) disturbsMarkdown(e Edit, s seam) Kind {
 		return m.kindOf(s.left)
 	case s.right != nil && s.right.Class != latex.Break && sort(lastRune(behind+s.before)) != sort(lastRune(behind+s.after)) && !hasLineEnd(trailingSpace(s.before)):
 		return m.kindOf(s.right)
-	case (s.left != nil || s.right != nil) && (trimSpace(s.before) == "") != (trimSpace(s.after) == "") && s.left != nil && s.right != nil:
-		return m.kindOf(cmp.Or(s.left, s.right))
+	case s.left != nil && s.right != nil && (trimSpace(s.before) == "") != (trimSpace(s.after) == ""):
+		return m.kindOf(s.left)
 	}
 	return ""
 }

@@ -151,6 +151,28 @@ func TestNoSubsetOfSafeEditsChangesProtectedSource(t *testing.T) {
 	}
 }
 
+func TestARevisionIsRememberedByParagraphsWithoutLoss(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	// With no folder the cache stores nothing.
+	job := &reading{}
+	for n := 0; n < 5000 && !t.Failed(); n++ {
+		var pieces []string
+		for range 3 {
+			more, _ := compose(random)
+			pieces = append(append(pieces, more...), "\n\n")
+		}
+		d := &draft{manuscript: newManuscript(strings.Join(pieces, ""), Options{})}
+		revised := mangle(random, pieces)
+		edits := job.remember(passage{d, d.paragraphs(latex.Span{To: len(d.text)})}, revision{Text: revised})
+		if all, err := Apply(d.text, edits); err != nil || withoutSpace(all) != withoutSpace(revised) {
+			t.Errorf("%q -> %q: all edits together give %q, %v", d.text, revised, all, err)
+		}
+		if checked, err := Apply(revised, newManuscript(revised, Options{}).check()); err != nil || !slices.Equal(protectedSource(checked), protectedSource(revised)) {
+			t.Errorf("the checker made %q of %q, %v", checked, revised, err)
+		}
+	}
+}
+
 func sortedWords(text string) []string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) })
 	slices.Sort(words)

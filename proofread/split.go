@@ -123,10 +123,10 @@ func (c *comparison) margins(h hunk) (newLeft, newRight string) {
 	fixedLeft, fixedRight := c.old[h.a0-1].isStructure(), c.old[h.a1].isStructure()
 	switch {
 	case h.a0 < h.a1 && h.b0 < h.b1:
-		if !h.tightLeft && !(fixedLeft && left != "") {
+		if !h.tightLeft && (!fixedLeft || left == "") {
 			left = fit(left, wantLeft)
 		}
-		if !h.tightRight && !(fixedRight && right != "") {
+		if !h.tightRight && (!fixedRight || right == "") {
 			right = fit(right, wantRight)
 		}
 		return left, right

@@ -207,13 +207,12 @@ func (l *lexer) braced() bool {
 			return true
 		case endsLine(l.src, to):
 			blankFrom = to
+		case c == '{':
+			depth, blankFrom = depth+1, -1
+		case c == '}':
+			depth, blankFrom = depth-1, -1
 		case !isSpace(c):
 			blankFrom = -1
-			if c == '{' {
-				depth++
-			} else if c == '}' {
-				depth--
-			}
 		}
 	}
 	l.emit(Verbatim, to)
