@@ -11,12 +11,8 @@ import (
 	"galley/internal/diag"
 )
 
-const (
-	// deckAgentBytes bounds a picture for an agent, whose client may drop a larger one.
-	deckAgentBytes = 700_000
-	// deckAgentFindings is how many findings an agent gets at a time.
-	deckAgentFindings = 50
-)
+// deckAgentFindings is how many findings an agent gets at a time.
+const deckAgentFindings = 50
 
 // deckStudio holds the browser, which all callers share.
 var deckStudio = &Shared[*deck.Studio]{
@@ -132,7 +128,7 @@ var DeckPreview = &Op[DeckPreviewInput, DeckPreviewResult]{
 			shot.Page, shot.Line = 0, in.Line
 		}
 		if c.Scope.Face == FaceAgent {
-			shot.MaxBytes = deckAgentBytes
+			shot.MaxBytes = maxAgentImageBytes
 		}
 		if shot.PNG, err = deckWantsPNG(in.Format); err != nil {
 			return out, err

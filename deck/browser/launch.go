@@ -52,16 +52,13 @@ func Configure(caller project.Caller, setting string) (Config, error) {
 	if setting = cmp.Or(caller.Getenv("GALLEY_BROWSER"), setting); setting != "" {
 		names = []string{setting}
 	}
-	folders := filepath.SplitList(cmp.Or(caller.Getenv("PATH"), "/usr/local/bin:/usr/bin"))
 	for _, name := range names {
-		for _, folder := range folders {
-			if config.path = name; !filepath.IsAbs(name) {
-				config.path = filepath.Join(folder, name)
-			}
-			// A relative folder on the PATH would let a project choose the program.
-			if _, err := exec.LookPath(config.path); err == nil && filepath.IsAbs(config.path) {
-				return config, nil
-			}
+		if !filepath.IsAbs(name) {
+			name = project.FindProgram(caller.Getenv("PATH"), name)
+		}
+		if _, err := exec.LookPath(name); err == nil {
+			config.path = name
+			return config, nil
 		}
 	}
 	if setting != "" {
