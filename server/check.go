@@ -13,9 +13,8 @@ const (
 	// farmInFlight keeps a large farm busy.
 	farmInFlight = 256
 	// An agent gets this many differing pages at a time, and a picture it can take in.
-	diffPageLimit    = 20
-	diffPictureSide  = 2000
-	diffPictureBytes = 700_000
+	diffPageLimit   = 20
+	diffPictureSide = 2000
 )
 
 func checkFeature(c *catalog) {
@@ -183,7 +182,7 @@ func diffPDFs(ctx context.Context, c *Call, in DiffInput) (out DiffResult, err e
 		}
 		shown = d.Pages[at]
 	}
-	picture, err := d.Strip(ctx, shown, diffPictureSide, diffPictureBytes)
+	picture, err := d.Strip(ctx, shown, diffPictureSide, maxAgentImageBytes)
 	out.Pictured = shown.Title()
 	out.Attach("image", "image/png", picture)
 	return out, err
