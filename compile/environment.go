@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -227,11 +226,8 @@ func (c *Compiler) texTrees(ctx context.Context, e environment) ([]string, error
 
 // find looks for a program on the caller's PATH.
 func (e environment) find(name string) (string, error) {
-	for _, dir := range filepath.SplitList(e.vars["PATH"]) {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return path, nil
-		}
+	if path := project.FindProgram(e.vars["PATH"], name); path != "" {
+		return path, nil
 	}
 	return "", diag.Errorf(diag.CodeMissingTool, "%s is not on the PATH; on Debian or Ubuntu, install %s", name, debianPackage(name))
 }
