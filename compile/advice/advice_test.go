@@ -16,15 +16,16 @@ func mend(source string) (mended, code string) {
 		return []byte(source), abs == "/p/main.tex"
 	}}
 	s := d.Source(d.Root)
-	for _, x := range d.Imbalances(s) {
-		fault := diag.Diagnostic{Code: x.Code, Subject: x.Subject, File: "main.tex"}
-		fault.Line, fault.Column = s.Position(x.At)
-		for _, e := range slices.Backward(d.Advise(fault).Edits) {
-			source = source[:e.From] + e.Insert + source[e.To:]
-		}
-		return source, x.Code
+	if len(d.Imbalances(s)) == 0 {
+		return source, ""
 	}
-	return source, ""
+	x := d.Imbalances(s)[0]
+	fault := diag.Diagnostic{Code: x.Code, Subject: x.Subject, File: "main.tex"}
+	fault.Line, fault.Column = s.Position(x.At)
+	for _, e := range slices.Backward(d.Advise(fault).Edits) {
+		source = source[:e.From] + e.Insert + source[e.To:]
+	}
+	return source, x.Code
 }
 
 func TestALostDelimiterIsPutBack(t *testing.T) {
@@ -39,6 +40,8 @@ func TestALostDelimiterIsPutBack(t *testing.T) {
 		"\\node at (0,0) {$a$ and \\emph{b}‹}›;\n\\end{tikzpicture}",
 		"\\newcommand{\\a‹}›{x}\n\\newcommand{\\b}{y}",
 		"Some \\textbf{bold text‹}›\n\nNext.",
+		"\\newcommand\\a{one‹}›\n\\newcommand\\b{two}\nText.",
+		"\\begin{proof}\nClear.\nTruly.‹\n\\end{proof}›\n\n\\begin{lemma}\nMore.\n\\end{lemma}",
 		`The \texttt{read-only‹}› or other mode.`,
 		`Both $\mathit{round}$ and $\mathit{round‹}› + 1$.`,
 		"\\begin{lemma}\nAll is well.\nTruly.‹\n\\end{lemma}›\n\n\\begin{proof}\nClear.\n\\end{proof}",

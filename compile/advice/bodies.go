@@ -64,6 +64,15 @@ func (l bodyLine) startsWith(commands string) bool {
 	return false
 }
 
+// statements are the environments that a paper must define with \newtheorem.
+const statements = "theorem lemma corollary proposition definition remark example conjecture claim assumption"
+
+// beginsStatement leaves out claims, which stand within proofs too.
+func (l bodyLine) beginsStatement() bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(l.text, `\begin{`), "}")
+	return strings.HasPrefix(l.text, `\begin{`) && among(name, statements) && name != "claim"
+}
+
 // isProse reports whether a line that follows a formula is text.
 func (l bodyLine) isProse() bool {
 	words := strings.Fields(l.text)
@@ -93,7 +102,7 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 		case begin.isList():
 		default:
 			// Statements, floats and frames follow each other; they do not nest.
-			stops = stops || line.startsWith(begin.text(true)) || line.startsWith(`\begin{proof} \maketitle`) && begin.name != "document" && begin.name != "frame"
+			stops = stops || line.startsWith(begin.text(true)) || (line.startsWith(`\begin{proof} \maketitle`) || begin.name == "proof" && line.beginsStatement()) && begin.name != "document" && begin.name != "frame"
 		}
 		if stops {
 			lines = lines[:n+1]
@@ -118,9 +127,9 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 			}
 		}
 	}
-	// A statement of one paragraph runs up to its proof.
-	next := s.Src[last.To:min(last.To+maxNameBytes, len(s.Src))]
-	if !begin.isList() && begin.name != "proof" && strings.HasPrefix(strings.TrimSpace(next), `\begin{proof}`) &&
+	// A statement of one paragraph runs up to its proof, and such a proof up to the next statement.
+	next := bodyLine{text: strings.TrimSpace(s.Src[last.To:min(last.To+maxNameBytes, len(s.Src))])}
+	if (begin.name == "proof" && next.beginsStatement() || begin.name != "proof" && !begin.isList() && next.startsWith(`\begin{proof}`)) &&
 		!slices.ContainsFunc(lines, func(l bodyLine) bool { return l.afterBlank }) {
 		return last.To
 	}

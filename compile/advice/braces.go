@@ -11,6 +11,8 @@ import (
 // thousand tokens are about four pages.
 const maxGroupTokens = 4000
 
+const definers = `\newcommand \renewcommand \def \newenvironment \renewenvironment`
+
 func (d *Document) braceImbalances(s *Source) []Imbalance {
 	var found []Imbalance
 	end := len(s.Src)
@@ -60,7 +62,7 @@ func (s *Source) pairedByChance(open int) bool {
 func (s *Source) limit(g group) int {
 	inMaths := s.InMaths(s.Tokens[g.open].From) && !g.leavesMaths()
 	key, short := g.takesKey(), g.staysInParagraph()
-	defining := s.inDefinition(g.ownerAt) || among(g.owner, `\newcommand \renewcommand \newenvironment \renewenvironment`)
+	defining := s.inDefinition(g.ownerAt) || among(g.owner, definers) || among(s.token(s.TokenAt(g.ownerAt)-1), definers)
 	var begun []int
 	dollar := -1
 	last := min(g.open+maxGroupTokens, len(s.Tokens))
@@ -99,7 +101,7 @@ func (s *Source) limit(g group) int {
 		case latex.Control:
 			switch {
 			case defining:
-				if _, first := s.indent(s.Tokens[i].From); first && s.Partner(g.open) < 0 && among(text, `\newcommand \renewcommand \def \newenvironment \newtheorem \usepackage \begin`) {
+				if _, first := s.indent(s.Tokens[i].From); first && s.Partner(g.open) < 0 && among(text, definers+` \newtheorem \usepackage \begin`) {
 					return i
 				}
 			case text == `\begin` && !key:

@@ -95,7 +95,7 @@ func (d *Document) Sources() []*Source {
 			add(path)
 		}
 	}
-	for i := 0; i < len(d.sources); i++ {
+	for i := 0; i < len(d.sources); i++ { //nolint:intrange // The list grows as inputs are found.
 		for _, input := range d.sources[i].Inputs() {
 			for _, name := range input.Candidates() {
 				if !filepath.IsAbs(name) && add(filepath.Join(d.Dir, name)) {

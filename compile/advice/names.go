@@ -222,7 +222,7 @@ func (d *Document) adviseEnvironment(name string, s *Source, at int) Advice {
 	candidates := slices.Concat(slices.Collect(d.available(itemEnvironment)), slices.Collect(maps.Keys(n.environments)), slices.Collect(maps.Keys(n.definedEnvironments)))
 	near, slips := nearest(name, slices.Values(candidates))
 	near = slices.DeleteFunc(near, func(other string) bool { return d.isFault(UndefinedEnvironment, other) })
-	if among(name, "theorem lemma corollary proposition definition remark example conjecture claim assumption") {
+	if among(name, statements) {
 		return Advice{Hint: fmt.Sprintf(`Define it in the preamble: \newtheorem{%s}{%s}.`, name, strings.ToUpper(name[:1])+name[1:])}
 	}
 	if advice := d.adviseProvider(itemEnvironment+name, nil); advice.Hint != "" {

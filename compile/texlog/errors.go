@@ -220,7 +220,8 @@ func (r *report) followsFromName(d diag.Diagnostic, p place) bool {
 	case p.Source == nil || !strings.HasPrefix(p.Src[p.at:], d.Subject) || r.doc.LoadedPackageDefines(d.Subject):
 		return true
 	}
-	return r.neverDefined[d.Subject]
+	// An open argument swallows the definitions that follow it.
+	return r.neverDefined[d.Subject] || r.derailed && (r.anywhere(`\newcommand`+d.Subject).Source != nil || r.anywhere(`\newcommand{`+d.Subject+"}").Source != nil)
 }
 
 // lastLoad finds the \usepackage that TeX has just read. It looks ahead for a
