@@ -42,6 +42,7 @@ func TestALostDelimiterIsPutBack(t *testing.T) {
 		"Some \\textbf{bold text‹}›\n\nNext.",
 		"\\newcommand\\a{one‹}›\n\\newcommand\\b{two}\nText.",
 		"\\begin{proof}\nClear.\nTruly.‹\n\\end{proof}›\n\n\\begin{lemma}\nMore.\n\\end{lemma}",
+		"\\label{a}A.\\footnote{As in\n\\ref{a‹}›.} B.\n\n\\caption{A long one of many words.}",
 		`The \texttt{read-only‹}› or other mode.`,
 		`Both $\mathit{round}$ and $\mathit{round‹}› + 1$.`,
 		"\\begin{lemma}\nAll is well.\nTruly.‹\n\\end{lemma}›\n\n\\begin{proof}\nClear.\n\\end{proof}",

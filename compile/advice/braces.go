@@ -127,7 +127,8 @@ func (s *Source) culprit(outer int) group {
 		}
 		g := s.groupAt(i)
 		// The brace after a note's last full stop is the note's.
-		endsNote := culprit.isLong() && g.staysInParagraph() && s.byteAt(s.Tokens[s.Partner(i)].From-1) == '.' && s.Partner(i)-i > 4
+		endsNote := culprit.isLong() && g.staysInParagraph() && !g.isLong() && s.byteAt(s.Tokens[s.Partner(i)].From-1) == '.' &&
+			(g.takesKey() || s.Partner(i)-i > 4) && s.Paragraph(culprit.ownerAt).Contains(g.ownerAt)
 		if s.limit(g) < s.Partner(i) || s.closedByAnother(g) || endsNote {
 			culprit, end = g, s.Partner(i)
 		}
