@@ -26,7 +26,7 @@ func TestAgentSeesSlidesAndPagesThroughFindings(t *testing.T) {
 		t.Fatalf("want one text and one image block, and nothing structured: %+v", result)
 	}
 	picture := result.Content[1].(*mcp.ImageContent).Data
-	if size, err := jpeg.DecodeConfig(bytes.NewReader(picture)); err != nil || size.Width != 1920 || len(picture) > 700<<10 {
+	if size, err := jpeg.DecodeConfig(bytes.NewReader(picture)); err != nil || size.Width != 1920 || len(picture) > 700_000 {
 		t.Errorf("the picture has %d bytes and is %+v: %v", len(picture), size, err)
 	}
 
