@@ -1,3 +1,6 @@
+/** Keys are padded to this, so that they sort by age. */
+const serialDigits = 12;
+
 /** Typing that the server has not confirmed. */
 export interface Draft {
   path: string;
@@ -17,51 +20,80 @@ export class Drafts {
   private readonly tab = crypto.randomUUID();
   private readonly prefix: string;
   private readonly awaited = new Set<string>([this.tab]);
+  /** The key of each of this tab's drafts, by path. */
+  private readonly own = new Map<string, string>();
+  private serial = 0;
 
   constructor(project: string) {
     this.prefix = `galley.1.draft\n${project}\n`;
     void navigator.locks.request(this.tab, () => new Promise(() => {}));
   }
 
-  /** Reports whether the draft could be stored. */
+  /**
+   * Reports whether the draft could be stored. Each state of it gets a new key: a
+   * closing tab's last write may reach another tab only after that one has taken
+   * over the state before, and must not be deleted with it.
+   */
   keep(draft: Draft): boolean {
-    try {
-      localStorage.setItem(this.key(draft.path), JSON.stringify(draft));
-      return true;
-    } catch {
-      return false;
-    }
+    const value = JSON.stringify(draft);
+    const key = `${this.prefix}${this.tab}\n${`${++this.serial}`.padStart(serialDigits, "0")}\n${draft.path}`;
+    const old = this.own.get(draft.path);
+    // Where there is no room for both states, the new one takes the old one's place.
+    if (!store(key, value)) return old !== undefined && store(old, value);
+    this.drop(draft.path);
+    this.own.set(draft.path, key);
+    return true;
   }
 
   drop(path: string): void {
-    localStorage.removeItem(this.key(path));
+    const key = this.own.get(path);
+    if (key) localStorage.removeItem(key);
+    this.own.delete(path);
   }
 
   /** Hands each draft of another tab to adopt, once that tab is gone. It is deleted when adopt has succeeded. */
   claim(adopt: (draft: Draft) => Promise<void>): void {
-    const takeOver = async (key: string) => {
-      // A closing tab's last write may arrive after its lock is free.
-      for (let stored = localStorage.getItem(key); stored; stored = localStorage.getItem(key)) {
-        await adopt(JSON.parse(stored) as Draft);
-        if (localStorage.getItem(key) === stored) localStorage.removeItem(key);
-      }
-    };
     for (const key of this.keys("")) {
       const [owner = ""] = key.slice(this.prefix.length).split("\n");
       if (this.awaited.has(owner)) continue;
       this.awaited.add(owner);
       void navigator.locks.request(owner, async () => {
-        await Promise.allSettled(this.keys(owner).map(takeOver));
+        const tried = new Set<string>();
+        const untried = () => this.keys(owner).filter((other) => !tried.has(other));
+        for (let keys = untried(); keys.length > 0; keys = untried()) {
+          for (const other of keys) tried.add(other);
+          await Promise.allSettled([...this.byPath(keys, owner).values()].map((states) => takeOver(states, adopt)));
+        }
         this.awaited.delete(owner);
       });
     }
   }
 
-  private key(path: string): string {
-    return `${this.prefix}${this.tab}\n${path}`;
-  }
-
   private keys(owner: string): string[] {
     return Object.keys(localStorage).filter((key) => key.startsWith(this.prefix + owner));
+  }
+
+  /** Groups one tab's keys, oldest first. */
+  private byPath(keys: string[], owner: string): Map<string, string[]> {
+    const groups = new Map<string, string[]>();
+    for (const key of keys.toSorted()) {
+      const path = key.slice(`${this.prefix}${owner}\n\n`.length + serialDigits);
+      groups.set(path, [...(groups.get(path) ?? []), key]);
+    }
+    return groups;
+  }
+}
+
+async function takeOver(states: string[], adopt: (draft: Draft) => Promise<void>): Promise<void> {
+  await adopt(JSON.parse(localStorage.getItem(states.at(-1) ?? "") ?? "") as Draft);
+  for (const key of states) localStorage.removeItem(key);
+}
+
+function store(key: string, value: string): boolean {
+  try {
+    localStorage.setItem(key, value);
+    return true;
+  } catch {
+    return false;
   }
 }

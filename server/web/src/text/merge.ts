@@ -35,12 +35,32 @@ export function changesBetween(before: Text, after: Text): ChangeSet {
   return ChangeSet.of(before === after ? [] : editsBetween(before, after), before.length);
 }
 
-/** Merges two revisions of base. Edits that touch, and are not the same, clash. */
+/**
+ * Moves each edit that only inserts, or only deletes, as far right as it can go.
+ * A diff may put " b!" after "a!", or "! b" after "a". Were the two sides to
+ * differ in that, text that both have would be merged in twice.
+ */
+function canonical(base: Text, edits: Edit[]): Edit[] {
+  const text = base.toString();
+  return edits.map((edit, i) => {
+    let { from, to, insert } = edit;
+    while (from < to && insert.endsWith(text.charAt(to - 1))) [to, insert] = [to - 1, insert.slice(0, -1)];
+    while (from < to && insert.startsWith(text.charAt(from))) [from, insert] = [from + 1, insert.slice(1)];
+    if (from < to && insert) return edit;
+    const limit = (edits[i + 1]?.from ?? text.length + 1) - 1;
+    for (; to < limit && text[to] === (insert ? insert[0] : text[from]); from++, to++) {
+      if (insert) insert = insert.slice(1) + insert[0];
+    }
+    return { from, to, insert };
+  });
+}
+
+/** Merges two revisions of base. Edits that touch clash unless one covers the other. */
 export function merge(base: Text, mine: Text, theirs: Text): Merged {
   const edits = [
-    ...editsBetween(base, mine).map((edit) => ({ ...edit, mine: true })),
-    ...editsBetween(base, theirs).map((edit) => ({ ...edit, mine: false })),
-  ].sort((a, b) => a.from - b.from || a.to - b.to);
+    ...canonical(base, editsBetween(base, mine)).map((edit) => ({ ...edit, mine: true })),
+    ...canonical(base, editsBetween(base, theirs)).map((edit) => ({ ...edit, mine: false })),
+  ].sort((a, b) => a.from - b.from || a.to - b.to || a.insert.length - b.insert.length);
 
   const groups: { from: number; to: number; edits: typeof edits }[] = [];
   for (const edit of edits) {
@@ -62,7 +82,7 @@ export function merge(base: Text, mine: Text, theirs: Text): Merged {
       for (const edit of chosen) [text, at] = [text + base.sliceString(at, edit.from) + edit.insert, edit.to];
       return text + base.sliceString(at, group.to);
     };
-    const distinct = group.edits.filter((edit, i) => !isSame(edit, group.edits[i - 1]));
+    const distinct = group.edits.filter((edit, i) => !covers(group.edits[i + 1], edit));
     const touching = distinct.some((edit, i) => edit.from <= (distinct[i - 1]?.to ?? -1));
     const side = (isMine: boolean) => applied(group.edits.filter((edit) => edit.mine === isMine));
     merged.push(
@@ -74,8 +94,10 @@ export function merge(base: Text, mine: Text, theirs: Text): Merged {
   return [...merged, base.sliceString(done)];
 }
 
-function isSame(a: Edit, b: Edit | undefined): boolean {
-  return a.from === b?.from && a.to === b.to && a.insert === b.insert;
+/** Reports whether an edit is the other, or is the other's new text with more typed after it. */
+function covers(edit: Edit | undefined, other: Edit): boolean {
+  if (edit?.from !== other.from || edit.to !== other.to) return false;
+  return edit.from === edit.to ? edit.insert.startsWith(other.insert) : edit.insert === other.insert;
 }
 
 export function clashes(merged: Merged): Clash[] {

@@ -77,3 +77,20 @@ test("settling a clash keeps the other side's edits elsewhere", () => {
   assert.deepEqual(clashes(result), [{ mine: "the quicker fox", theirs: "the slow fox" }]);
   assert.equal(settle(result, "mine"), "the quicker fox\n\nfinis");
 });
+
+test("typing that goes on from what is already on disk does not clash with it", () => {
+  const result = merged("one\n\nthe end", "one two three\n\nthe end", "one two\n\nthe finish");
+  assert.deepEqual(clashes(result), []);
+  assert.equal(settle(result, "theirs"), "one two three\n\nthe finish");
+});
+
+test("typing that both sides have is merged in once", () => {
+  const random = seeded(4);
+  for (let round = 0; round < rounds; round++) {
+    const [before, typed, after] = [random.text(20), random.text(8), random.text(20)];
+    const [head, otherHead] = ["title\n=====\n", `title ${round}\n=====\n`];
+    const theirs = otherHead + before + typed + after;
+    const result = merged(head + before + after, head + before + typed + after, theirs);
+    assert.equal(settle(result, "theirs"), theirs);
+  }
+});
