@@ -59,7 +59,7 @@ func (l *farmLink) toolchain(ctx context.Context, c *Call) string {
 	known := l.versions[path]
 	l.mu.Unlock()
 	if time.Since(known.asked) > toolchainLife {
-		known = texVersion{farm.TeXVersion(context.WithoutCancel(ctx), c.Project.Env, path), time.Now()}
+		known = texVersion{farm.TeXVersion(context.WithoutCancel(ctx), c.Project.Caller), time.Now()}
 		l.mu.Lock()
 		l.versions[path] = known
 		l.mu.Unlock()

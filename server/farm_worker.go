@@ -28,7 +28,7 @@ func (w *Workbench) Work(ctx context.Context, url string, slots int, owner proje
 	}
 	return farm.Worker{
 		Address:   farm.Locate(url, owner.Getenv),
-		Toolchain: describeToolchain(farm.TeXVersion(ctx, owner.Env, owner.Getenv("PATH"))),
+		Toolchain: describeToolchain(farm.TeXVersion(ctx, owner)),
 		Dir:       filepath.Join(w.Places.Cache, "farm"), Slots: slots, Log: log,
 		Handle: func(ctx context.Context, root string, body []byte, progress func([]byte)) []byte {
 			return farm.Encode(w.runRemote(ctx, owner, root, body, progress))

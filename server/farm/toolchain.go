@@ -6,27 +6,23 @@ import (
 	"encoding/hex"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+
+	"galley/internal/project"
 )
 
 // NoTeX describes a machine without TeX.
 const NoTeX = "no TeX"
 
-// TeXVersion describes the TeX that an environment's PATH leads to: the engine's
+// TeXVersion describes the TeX that a caller's PATH leads to: the engine's
 // release and LaTeX's, which move separately.
-func TeXVersion(ctx context.Context, env []string, searchPath string) string {
+func TeXVersion(ctx context.Context, caller project.Caller) string {
 	ask := func(program string, args ...string) string {
-		for _, dir := range filepath.SplitList(searchPath) {
-			if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
-				cmd := exec.CommandContext(ctx, path, args...)
-				cmd.Dir, cmd.Env = "/", env // no file of a project may answer
-				said, _ := cmd.Output()
-				line, _, _ := strings.Cut(string(said), "\n")
-				return line
-			}
-		}
-		return ""
+		cmd := exec.CommandContext(ctx, project.FindProgram(caller.Getenv("PATH"), program), args...)
+		cmd.Dir, cmd.Env = "/", caller.Env // no file of a project may answer
+		said, _ := cmd.Output()            // a missing program says nothing
+		line, _, _ := strings.Cut(string(said), "\n")
+		return line
 	}
 	engine := ask("pdflatex", "--version")
 	if engine == "" {
