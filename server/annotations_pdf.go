@@ -6,7 +6,6 @@ import (
 
 	"galley/annotations"
 	"galley/compile/document"
-	"galley/compile/synctex"
 	"galley/internal/diag"
 	"galley/internal/pdf"
 )
@@ -17,48 +16,34 @@ type AnnotatedBuild struct {
 	PDF      string `json:"pdf,omitempty" jsonschema:"The id of the PDF that the page shows."`
 }
 
-func (c *Call) openAnnotated(ctx context.Context, name string, data []byte) (*pdf.Document, error) {
-	pool, err := pdfPool.Get(c)
+// typeset gives a build of a document: the one that the page shows, else the one
+// that get gives, or nil if that is none. It goes on the page's shelf, so that
+// the next request finds its PDF open and its SyncTeX data indexed.
+func (c *Call) typeset(ctx context.Context, which AnnotatedBuild, get func(context.Context, document.Document) (pdf, syncTeX []byte, err error)) (*annotations.Typeset, error) {
+	doc, err := document.Find(c.Project, which.Document, "")
 	if err != nil {
 		return nil, err
 	}
-	return pool.Open(ctx, c.Project.Caller, name, data)
-}
-
-// withTypeset calls use with a build of a document: the one that the page shows,
-// else the one that get gives. With no PDF, use is not called.
-func (c *Call) withTypeset(ctx context.Context, which AnnotatedBuild, get func(context.Context, document.Document) (pdf, syncTeX []byte, err error), use func(*annotations.Typeset) error) (err error) {
-	t := &annotations.Typeset{}
-	if t.Document, err = document.Find(c.Project, which.Document, ""); err != nil {
-		return err
-	}
-	if which.PDF != "" {
-		shown, err := c.shelved(which.PDF)
+	if which.PDF == "" {
+		data, places, err := get(ctx, doc)
+		if err != nil || data == nil {
+			return nil, err
+		}
+		kept, err := c.shelve(ctx, "the PDF of "+c.Project.Rel(doc.Root), data, places)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.PDF = shown.Document
-		if t.SyncTeX, err = shown.places(); err != nil {
-			return err
-		}
-		return use(t)
+		which.PDF = kept.ID
 	}
-	data, places, err := get(ctx, t.Document)
-	if err != nil || data == nil {
-		return err
+	shown, err := c.shelved(which.PDF)
+	if err != nil {
+		return nil, err
 	}
-	if err := c.openTypeset(ctx, t, data, places); err != nil {
-		return err
+	places, err := shown.places()
+	if err != nil {
+		return nil, err
 	}
-	defer t.PDF.Close()
-	return use(t)
-}
-
-func (c *Call) openTypeset(ctx context.Context, t *annotations.Typeset, data, places []byte) (err error) {
-	if t.SyncTeX, err = synctex.Parse(places); err == nil {
-		t.PDF, err = c.openAnnotated(ctx, "the PDF of "+c.Project.Rel(t.Document.Root), data)
-	}
-	return err
+	return &annotations.Typeset{Document: doc, PDF: shown.Document, SyncTeX: places}, nil
 }
 
 // currentPDF builds the document as it is on disk, and publishes nothing.
@@ -79,16 +64,16 @@ func (c *Call) lastPDF(_ context.Context, doc document.Document) (pdf, syncTeX [
 	return pdf, syncTeX, nil
 }
 
-func (c *Call) annotatePage(ctx context.Context, in AnnotationsAddInput, note annotations.Note) (added annotations.Annotation, err error) {
+func (c *Call) annotatePage(ctx context.Context, in AnnotationsAddInput, note annotations.Note) (annotations.Annotation, error) {
 	region := annotations.Region{Page: in.Page, Text: in.Text}
 	for _, r := range in.Rects {
 		region.Areas = append(region.Areas, pdf.Rect{X0: min(r.X0, r.X1), Y0: min(r.Y0, r.Y1), X1: max(r.X0, r.X1), Y1: max(r.Y0, r.Y1)})
 	}
-	err = c.withTypeset(ctx, in.AnnotatedBuild, c.currentPDF, func(t *annotations.Typeset) error {
-		added, err = annotations.AddOnPage(ctx, c.Project, t, region, note)
-		return err
-	})
-	return added, err
+	t, err := c.typeset(ctx, in.AnnotatedBuild, c.currentPDF)
+	if err != nil {
+		return annotations.Annotation{}, err
+	}
+	return annotations.AddOnPage(ctx, c.Project, t, region, note)
 }
 
 // AnnotationPins are the places of the annotations that are not closed.
@@ -106,10 +91,10 @@ var AnnotationsPins = &Op[AnnotatedBuild, AnnotationPins]{
 		if err != nil || len(listing.Annotations) == 0 {
 			return out, err
 		}
-		err = c.withTypeset(ctx, in, c.lastPDF, func(t *annotations.Typeset) error {
+		t, err := c.typeset(ctx, in, c.lastPDF)
+		if t != nil {
 			out.Pins, err = annotations.Pins(ctx, c.Project, t, listing.Annotations)
-			return err
-		})
+		}
 		return out, err
 	},
 }
@@ -118,19 +103,22 @@ var AnnotationsPins = &Op[AnnotatedBuild, AnnotationPins]{
 func (c *Call) setPDFPages(ctx context.Context, list []annotations.Annotation) {
 	pages, seen := map[int]int{}, map[string]bool{}
 	for _, a := range list {
+		if _, placed := pages[a.Number]; placed || seen[a.Path] {
+			continue
+		}
+		seen[a.Path] = true
 		doc, err := document.Find(c.Project, a.Path, "")
 		if err != nil || seen[doc.Root] {
 			continue
 		}
 		seen[doc.Root] = true
 		// The notes are worth reading without their pages.
-		_ = c.withTypeset(ctx, AnnotatedBuild{Document: doc.Root}, c.lastPDF, func(t *annotations.Typeset) error {
-			pins, err := annotations.Pins(ctx, c.Project, t, list)
+		if t, _ := c.typeset(ctx, AnnotatedBuild{Document: doc.Root}, c.lastPDF); t != nil {
+			pins, _ := annotations.Pins(ctx, c.Project, t, list)
 			for _, pin := range pins {
 				pages[pin.Number] = pin.Page
 			}
-			return err
-		})
+		}
 	}
 	for i, a := range list {
 		if page, ok := pages[a.Number]; ok {
@@ -156,7 +144,11 @@ var AnnotationsImport = &Op[AnnotationsImportInput, annotations.Imported]{
 		if in.Blob("pdf") == nil && in.Name == "" {
 			return out, diag.Errorf(diag.CodeInvalidInput, `send the reviewed PDF as the blob "pdf"`)
 		}
-		reviewed, err := c.openAnnotated(ctx, cmp.Or(in.Name, "the reviewed PDF"), in.Blob("pdf"))
+		pool, err := pdfPool.Get(c)
+		if err != nil {
+			return out, err
+		}
+		reviewed, err := pool.Open(ctx, c.Project.Caller, cmp.Or(in.Name, "the reviewed PDF"), in.Blob("pdf"))
 		if err != nil {
 			return out, err
 		}
@@ -165,20 +157,14 @@ var AnnotationsImport = &Op[AnnotationsImportInput, annotations.Imported]{
 		if err != nil {
 			return out, err
 		}
-		today := &annotations.Typeset{Document: docs[0]}
 		out, err = annotations.Import(ctx, c.Project, docs, reviewed, func() *annotations.Typeset {
 			if len(docs) > 1 {
 				return nil
 			}
 			// A document that does not build only leaves more comments unplaced.
-			if data, places, err := c.currentPDF(ctx, today.Document); err != nil || c.openTypeset(ctx, today, data, places) != nil {
-				return nil
-			}
+			today, _ := c.typeset(ctx, AnnotatedBuild{Document: docs[0].Root}, c.currentPDF)
 			return today
 		})
-		if today.PDF != nil {
-			today.PDF.Close()
-		}
 		numbers := []int{}
 		for _, a := range out.Annotations {
 			numbers = append(numbers, a.Number)
@@ -220,11 +206,12 @@ var AnnotationsExport = &Op[AnnotatedBuild, AnnotationsExportResult]{
 	Name:    "annotations/export",
 	Summary: "Get a copy of the PDF with the open annotations as highlights",
 	Run: func(ctx context.Context, c *Call, in AnnotatedBuild) (out AnnotationsExportResult, err error) {
-		err = c.withTypeset(ctx, in, c.currentPDF, func(t *annotations.Typeset) error {
-			out.Root = c.Project.Rel(t.Document.Root)
-			out.Exported, err = annotations.Export(ctx, c.Project, t)
-			return err
-		})
+		t, err := c.typeset(ctx, in, c.currentPDF)
+		if err != nil {
+			return out, err
+		}
+		out.Root = c.Project.Rel(t.Document.Root)
+		out.Exported, err = annotations.Export(ctx, c.Project, t)
 		out.Attach("pdf", "application/pdf", out.PDF)
 		return out, err
 	},
