@@ -217,7 +217,9 @@ func strayChars(old, fresh []*Char, shift float64) []Rect {
 		char rune
 		x, y int32
 	}
-	cellOf := func(c *Char) cell { return cell{c.Rune, int32(math.Floor(c.X / shift)), int32(math.Floor(c.Y / shift))} }
+	cellOf := func(c *Char) cell {
+		return cell{c.Rune, int32(math.Floor(c.X / shift)), int32(math.Floor(c.Y / shift))}
+	}
 	var strays []Rect
 	for _, side := range [][2][]*Char{{old, fresh}, {fresh, old}} {
 		// One character for each cell is enough, since all in a cell are near each other.
