@@ -12,6 +12,7 @@ import (
 	"galley/compile/publish"
 	"galley/compile/queue"
 	"galley/internal/diag"
+	"galley/internal/output"
 )
 
 func buildFeature(c *catalog) {
@@ -134,6 +135,9 @@ func (c *Call) buildAndPublish(ctx context.Context, request compile.Request, tar
 	if err != nil {
 		failure := *diag.From(err)
 		failure.Diagnostics = result.Diagnostics
+		if failure.Code == output.CodeWriteFailed && target.PDF == "" && target.Aside == "" {
+			failure.Message += "; to put the PDF elsewhere, pass -o"
+		}
 		return BuildResult{}, nil, &failure
 	}
 	return BuildResult{
