@@ -154,6 +154,10 @@ func (d *driver) failure(run *compile.FragmentResult) error {
 	if len(faults) == 0 && run.PDF != nil {
 		return nil
 	}
+	// TeX's complaint about a file that it could not open comes before the reason.
+	if at := slices.IndexFunc(faults, func(fault diag.Diagnostic) bool { return fault.Code == advice.ReadRefused }); at > 0 {
+		faults = slices.Concat(faults[at:at+1], faults[:at], faults[at+1:])
+	}
 	// The paper's own errors may be the cause, so they follow.
 	faults = append(faults, slices.DeleteFunc(papers, func(fault diag.Diagnostic) bool { return !isError(fault) })...)
 	failure := &diag.Error{Code: CodeBuildFailed, Message: "the figure does not typeset: TeX ended without a page"}
