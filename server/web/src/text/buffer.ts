@@ -105,14 +105,24 @@ export class Buffer {
     return this.inTurn(() => this.read());
   }
 
-  /** Takes up the typing of a tab that is gone. This buffer must hold none of its own. */
-  adopt(draft: Draft): void {
+  /**
+   * Takes up the typing of a tab that is gone, and reports whether it could. A
+   * draft that clashes must wait until this buffer has no typing of its own.
+   */
+  adopt(draft: Draft): boolean {
+    if (this.dirty) {
+      const merged = merge(toDoc(draft.base), toDoc(draft.text), this.state.doc);
+      if (this.rival || clashes(merged).length > 0) return false;
+      this.show(toDoc(settle(merged, "mine")));
+      return true;
+    }
     const disk = this.stored;
     this.stored = absent(toDoc(draft.base));
     this.sent = draft.sent === undefined ? undefined : toDoc(draft.sent);
     if (this.deleted) this.show(toDoc(draft.text));
     else this.absorb(disk, toDoc(draft.text));
     this.settled.emit();
+    return true;
   }
 
   merged(disk: Stored): Merged {

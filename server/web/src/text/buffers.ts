@@ -95,11 +95,13 @@ export class Buffers {
       buffer = this.add(new Buffer(draft.path, absent(doc), this.newState(draft.path, doc)));
       buffer.deleted = true;
     }
-    const { settled } = buffer;
-    do await (buffer.dirty ? settled.next() : buffer.pull());
-    while (buffer.dirty);
-    buffer.adopt(draft);
-    if (buffer.dirty) notify(`Recovered unsaved typing in ${draft.path}.`);
+    await buffer.pull();
+    let before = buffer.state.doc;
+    while (!buffer.adopt(draft)) {
+      await buffer.settled.next();
+      before = buffer.state.doc;
+    }
+    if (!buffer.state.doc.eq(before)) notify(`Recovered unsaved typing in ${draft.path}.`);
     const kept = this.keepDrafts();
     await buffer.save();
     if (!kept && buffer.dirty) throw new Error("the old draft is still the only stored copy");
