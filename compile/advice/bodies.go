@@ -126,6 +126,9 @@ func (s *Source) endOfBody(begin delimiter, all []delimiter, limit int) int {
 				return lines[n-1].To
 			}
 		}
+		if caption >= 0 && last.startsWith(`\caption \label`) {
+			return last.To
+		}
 	}
 	// A statement of one paragraph runs up to its proof, and such a proof up to the next statement.
 	next := bodyLine{text: strings.TrimSpace(s.Src[last.To:min(last.To+maxNameBytes, len(s.Src))])}
