@@ -51,11 +51,13 @@ func TestWhatWasObservedVoidsLaterCheckpoints(t *testing.T) {
 func TestWantedPageComesBeforeTheBuildEnds(t *testing.T) {
 	for _, engine := range []document.Engine{document.PDFLaTeX, document.XeLaTeX} {
 		t.Run(string(engine), func(t *testing.T) {
-			p := newPaper(t, "main.tex", article("", "First.\\newpage\n\nA word.\\newpage\n\nThird.\n\n\\input{rest}"), "rest.tex", "Last.")
+			p := newPaper(t, "main.tex", article("", "First.\\newpage"+slow+"A word.\\newpage\n\nThird.\n\n\\input{rest}"), "rest.tex", "Last.")
 			p.document.Engine = engine
 			p.build()
+			p.replace("main.tex", "A word", "A term") // leaves a checkpoint at the line itself
+			p.build()
 			// The build cannot end until its page has come, and the loop is gone.
-			p.replace("main.tex", "A word", "A verb")
+			p.replace("main.tex", "A term", "A verb")
 			p.write("rest.tex", `\def\spin{\spin}\spin`)
 			early, done := make(chan Provisional, 1), make(chan bool)
 			req := p.request()

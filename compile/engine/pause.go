@@ -43,7 +43,7 @@ func (r *run) pause(call *sandbox.Call, name string) bool {
 
 // pauseInSource is pause for a read of a source.
 func (r *run) pauseInSource(call *sandbox.Call, h handle) bool {
-	if !r.mayCheckpoint() || !h.edited() || h.offset > len(h.source.data) {
+	if r.pool.start() != Clone || r.spoiled || !h.edited() || h.offset > len(h.source.data) {
 		return false
 	}
 	var ending []byte
@@ -51,11 +51,13 @@ func (r *run) pauseInSource(call *sandbox.Call, h handle) bool {
 		r.passOutput()
 		ending = r.plan.Branch(r.history.read)
 	}
-	urge, lasting := r.urgeInSource(h, h.nextPiece(call.Room()))
-	if ending == nil && (urge == Never || urge == Worthwhile && r.sinceCheckpoint() < worthwhileGap/4) {
-		return false
+	c, interrupted := r.latest, false // which, for a repeated read, stands right here
+	if !r.repeating {
+		urge, lasting := r.urgeInSource(h, h.nextPiece(call.Room()))
+		if ending != nil || urge == Always || urge == Worthwhile && r.sinceCheckpoint() >= worthwhileGap/4 {
+			c, interrupted = r.checkpoint(Place{h.name, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}, lasting)
+		}
 	}
-	c, interrupted := r.checkpoint(Place{h.name, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}, lasting)
 	if ending != nil {
 		r.branches.Go(func() { r.plan.Branched(r.branchCtx, r.branch(c, call.FD, ending)) })
 	}
