@@ -109,7 +109,10 @@ func benchBookDiff(b *bench) {
 	go func() { ended <- cmd.Wait() }()
 	for peak := 0; ; {
 		select {
-		case <-ended:
+		case err := <-ended:
+			if cmd.ProcessState.ExitCode() > 1 {
+				b.check(err)
+			}
 			b.row("", "peak memory of all its processes", fmt.Sprintf("%d MB", peak/1000), "")
 			return
 		case <-time.After(10 * time.Millisecond):

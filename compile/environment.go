@@ -187,7 +187,7 @@ func subfolders(root string) (list []string) {
 		default:
 			list = append(list, path)
 		}
-		return nil
+		return nil //nolint:nilerr // One unreadable folder must not hide the rest.
 	})
 	return list
 }

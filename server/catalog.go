@@ -59,11 +59,6 @@ func (c *catalog) doctor(check func(context.Context, *Call) []Checkup) {
 	c.checks = append(c.checks, check)
 }
 
-// handle adds an HTTP route that is no operation. It needs the token.
-func (c *catalog) handle(pattern string, serve func(http.ResponseWriter, *http.Request, *Call)) {
-	c.handlers = append(c.handlers, handler{pattern: pattern, serve: serve})
-}
-
 // handlePublic adds an HTTP route that needs no token, such as the page itself.
 // Host and Origin are still checked.
 func (c *catalog) handlePublic(pattern string, serve func(http.ResponseWriter, *http.Request, *Call)) {

@@ -87,7 +87,7 @@ func watchProject(ctx context.Context, c *Call) {
 		case <-due:
 			c.Publish("files", w.digest(slices.Sorted(maps.Keys(changed))))
 			clear(changed)
-		case <-failures: // the kernel's queue ran over
+		case <-failures: //nolint:errcheck // Any error means that the kernel's queue ran over.
 			w.add(c.Project.Root)
 			c.Publish("files", filesEvent{Listing: true})
 		case <-poll.C:
@@ -100,7 +100,7 @@ func watchProject(ctx context.Context, c *Call) {
 
 // add watches a folder and those below it.
 func (w *projectWatch) add(top string) {
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // It returns no error.
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case !entry.IsDir():
@@ -115,7 +115,7 @@ func (w *projectWatch) add(top string) {
 			w.partial = w.partial || err != nil && !os.IsNotExist(err) && !os.IsPermission(err)
 			w.folders[path] = true
 		}
-		return nil
+		return nil //nolint:nilerr // One unreadable folder must not hide the rest.
 	})
 }
 

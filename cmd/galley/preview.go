@@ -34,7 +34,7 @@ while the rest of the build goes on behind. The project's PDF is left alone.`,
 			if out == "" && !a.json {
 				return usageError("name the picture with -o, as in -o page.png")
 			}
-			root := ""
+			var root string
 			if root, in.File, in.Line, err = a.openPlace(firstArg(args), at); err != nil {
 				return err
 			}

@@ -99,7 +99,7 @@ func (a *app) serve(ctx context.Context, in server.ServeInput) error {
 			}
 		})
 		if ctx.Err() != nil || announced && diag.Is(err, server.CodeStopped) {
-			return nil
+			return nil //nolint:nilerr // Being stopped is how serving ends.
 		}
 		passing := diag.Is(err, server.CodeReplaced) || diag.Is(err, resident.CodeLost) || announced && diag.Is(err, server.CodePortTaken)
 		if !passing || tries == reconnectTries {

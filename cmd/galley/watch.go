@@ -57,7 +57,7 @@ func (a *app) watch(ctx context.Context, in server.BuildInput, verbose bool) err
 			if w.paths[event.Name] {
 				due.Reset(settleTime)
 			}
-		case <-events.Errors: // events were lost
+		case <-events.Errors: //nolint:errcheck // Any error means that events were lost.
 			due.Reset(settleTime)
 		case <-due.C:
 			latest++

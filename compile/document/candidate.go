@@ -164,7 +164,7 @@ func (p parsed) defined() map[string]bool {
 
 // operand is the name that follows a command, without braces or backslash.
 func (p parsed) operand(c latex.Command) string {
-	rest := strings.TrimLeft(p.Src[c.Span.To:], "*{\\ \t")
+	rest := strings.TrimLeft(p.Src[c.To:], "*{\\ \t")
 	if end := strings.IndexFunc(rest, func(r rune) bool { return r != '@' && (r|0x20 < 'a' || r|0x20 > 'z') }); end >= 0 {
 		return rest[:end]
 	}

@@ -99,14 +99,14 @@ func scan(text string) *source {
 				s.postScript = true
 			}
 		case "end":
-			if c.Arg(0) == "document" && begun && !within(guards, c.Span.From) {
-				end = min(end, c.Span.From)
+			if c.Arg(0) == "document" && begun && !within(guards, c.From) {
+				end = min(end, c.From)
 			}
 		case "input", "include", "subfile", "import", "subimport":
 			s.computed = s.computed || c.InDefinition()
 		case "endinput":
-			if !within(guards, c.Span.From) {
-				end = min(end, c.Span.From)
+			if !within(guards, c.From) {
+				end = min(end, c.From)
 			}
 		case "psfrag", "pspicture", "pstree", "psline", "psframebox", "rput":
 			s.postScript = s.postScript || !c.InDefinition()

@@ -134,7 +134,7 @@ func (s *Snapshot) Fresh() bool {
 		}
 	}
 	for path, was := range stamps {
-		if is := stampOf(path); is != was && !(is.isFolder() && was.isFolder()) {
+		if is := stampOf(path); is != was && (!is.isFolder() || !was.isFolder()) {
 			return false
 		}
 	}

@@ -169,7 +169,7 @@ func (s *survey) clusters() []cluster {
 			}
 		}
 		take(start%s.columns, start/s.columns)
-		for i := 0; i < len(c.tiles); i++ {
+		for i := 0; i < len(c.tiles); i++ { //nolint:intrange // take adds to the tiles.
 			at := c.tiles[i]
 			for y := max(at.Y-2, 0); y <= min(at.Y+2, s.rows-1); y++ {
 				for x := max(at.X-2, 0); x <= min(at.X+2, s.columns-1); x++ {

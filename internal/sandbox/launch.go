@@ -128,7 +128,7 @@ func (l launch) restrictFiles() error {
 	} else {
 		allow(write, l.Policy.Write...)
 	}
-	if err := landlock.MustConfig(handled).RestrictPaths(rules...); err != nil {
+	if err := (landlock.Config{HandledAccessFS: handled}).RestrictPaths(rules...); err != nil {
 		return err
 	}
 	if abi >= 6 {

@@ -109,7 +109,7 @@ func (s *site) serve() {
 		})
 		ended <- err
 	}()
-	s.stop = func() { cancel(); <-ended }
+	s.stop = func() { cancel(); <-ended } //nolint:errcheck // It ends by being cancelled.
 	s.Cleanup(s.stop)
 	select {
 	case s.port = <-listening:
