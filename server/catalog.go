@@ -19,7 +19,6 @@ type catalog struct {
 
 type handler struct {
 	pattern string
-	public  bool
 	serve   func(http.ResponseWriter, *http.Request, *Call)
 }
 
@@ -62,7 +61,7 @@ func (c *catalog) doctor(check func(context.Context, *Call) []Checkup) {
 // handlePublic adds an HTTP route that needs no token, such as the page itself.
 // Host and Origin are still checked.
 func (c *catalog) handlePublic(pattern string, serve func(http.ResponseWriter, *http.Request, *Call)) {
-	c.handlers = append(c.handlers, handler{pattern: pattern, public: true, serve: serve})
+	c.handlers = append(c.handlers, handler{pattern: pattern, serve: serve})
 }
 
 // whileServing adds work that runs beside each `galley serve`, until its context ends.

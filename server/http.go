@@ -49,11 +49,7 @@ func routes(c *Call, events http.Handler) (guarded, public *http.ServeMux, err e
 		}
 	}
 	for _, h := range c.catalog.handlers {
-		mux := guarded
-		if h.public {
-			mux = public
-		}
-		mux.HandleFunc(h.pattern, func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, c) })
+		public.HandleFunc(h.pattern, func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, c) })
 	}
 	agents, err := mcpHandler(c)
 	if err != nil {
