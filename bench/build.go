@@ -50,41 +50,46 @@ func benchBuild(b *bench) {
 // timeAll times one paper through the command line.
 func (p *twinPaper) timeAll(record func(job string, times []time.Duration)) {
 	b := p.bench
-	compare := func(job string, rounds int, sides ...side) []time.Duration {
-		times := b.compare(p.name+": "+job, rounds, sides...)
+	compare := func(uncounted int, job string, rounds int, sides ...side) []time.Duration {
+		times := b.compareAfter(uncounted, p.name+": "+job, rounds, sides...)
 		record(job, times)
 		return times
 	}
 	build := func(int) { p.build() }
-	rounds := 3
+	// Whole builds get fewer rounds than edits, and books fewer than papers.
+	whole, rounds := 2, 3
 	if p.pages > 100 {
-		rounds = 1
+		whole, rounds = 1, 2
 	}
-	compare("clean build", rounds,
+	compare(0, "clean build", whole,
 		side{"latexmk", func(int) { p.latexmk("-C") }, func(int) { p.latexmk() }},
 		side{"galley, nothing running", func(int) { b.galley(p.ours, "stop") }, func(int) { p.build("--clean") }})
-	compare("nothing changed", 9, side{"latexmk", nil, func(int) { p.latexmk() }}, side{"galley", nil, build})
+	compare(1, "nothing changed", 9, side{"latexmk", nil, func(int) { p.latexmk() }}, side{"galley", nil, build})
 
 	// Each place is edited once, and each side takes them in the same order.
 	middle := p.wordOnPage((p.pages + 1) / 2)
 	var fresh []word
-	for _, share := range []float64{0.7, 0.6, 0.4, 0.3} {
+	for _, share := range []float64{0.6, 0.4, 0.7} {
 		fresh = append(fresh, p.wordOnPage(max(int(share*float64(p.pages)), 1)))
 	}
 	editFresh := func(dir string) func(int) {
 		next := 0
 		return func(int) { p.edit(dir, fresh[next%len(fresh)], "each"); next++ }
 	}
-	compare("first edit at a new place", 3, side{"latexmk", editFresh(p.theirs), func(int) { p.latexmk() }}, side{"galley", editFresh(p.ours), build})
+	compare(0, "first edit at a new place", rounds, side{"latexmk", editFresh(p.theirs), func(int) { p.latexmk() }}, side{"galley", editFresh(p.ours), build})
 
+	// The writer is at work on this paragraph: it has been edited once before.
+	p.reword(p.ours, middle)(0)
+	p.reword(p.theirs, middle)(0)
+	p.build()
 	var engineEnds func()
-	times := compare("one word, to the PDF", 3,
+	times := compare(0, "one word, to the PDF", rounds,
 		side{"latexmk", p.reword(p.theirs, middle), func(int) { p.latexmk() }},
 		side{"galley", p.reword(p.ours, middle), build},
 		side{"the engine alone, from that page on", func(int) { engineEnds = p.startEngine(middle.page) }, func(int) { engineEnds() }})
 	b.row("", "galley over (engine + 10% + 50 ms)", fmt.Sprintf("%+.0f ms", (times[1]-times[2]*11/10-50*time.Millisecond).Seconds()*1000), "")
 
-	compare("one word, to its page", 3, p.peerPicture(middle), p.pictureSide("galley", middle, func() {
+	compare(0, "one word, to its page", rounds, p.peerPicture(middle), p.pictureSide("galley", middle, func() {
 		b.galley(p.ours, "preview", p.root, "--at", middle.file+":"+strconv.Itoa(middle.line), "-o", "page.png")
 	}))
 	p.build()
@@ -99,7 +104,7 @@ func (p *twinPaper) timeAll(record func(job string, times []time.Duration)) {
 			}
 		}
 	}
-	compare("an edit that moves page breaks", rounds, side{"latexmk", shift(p.theirs), func(int) { p.latexmk() }}, side{"galley", shift(p.ours), build})
+	compare(0, "an edit that moves page breaks", whole, side{"latexmk", shift(p.theirs), func(int) { p.latexmk() }}, side{"galley", shift(p.ours), build})
 	b.galley(p.ours, "stop")
 }
 

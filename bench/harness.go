@@ -63,11 +63,17 @@ func (b *bench) execute(each benchmark) (err error) {
 // compare times the sides in turn, after one round that is not counted, and
 // prints and returns their medians. The first side is the peer.
 func (b *bench) compare(job string, rounds int, sides ...side) []time.Duration {
+	return b.compareAfter(1, job, rounds, sides...)
+}
+
+// compareAfter is compare with a chosen number of rounds that are not counted. A
+// long job needs none once other work has filled the system's file cache.
+func (b *bench) compareAfter(uncounted int, job string, rounds int, sides ...side) []time.Duration {
 	if b.rounds > 0 {
 		rounds = b.rounds
 	}
 	times := make([][]time.Duration, len(sides))
-	for round := range rounds + 1 {
+	for round := range rounds + uncounted {
 		for i, s := range sides {
 			b.turn++
 			if s.prepare != nil {
@@ -75,7 +81,7 @@ func (b *bench) compare(job string, rounds int, sides ...side) []time.Duration {
 			}
 			start := time.Now()
 			s.run(b.turn)
-			if round > 0 {
+			if round >= uncounted {
 				times[i] = append(times[i], time.Since(start))
 			}
 		}

@@ -51,6 +51,8 @@ type order struct {
 	snapshot  *engine.Snapshot
 	supersede context.CancelCauseFunc
 	again     bool
+	// timeout is that of the newest request.
+	timeout time.Duration
 }
 
 func (c *Compiler) openDesk(doc document.Document, job, prelude string) *desk {
@@ -168,18 +170,18 @@ func (c *Compiler) placeOrder(ctx context.Context, d *desk, req Request) (*order
 		return nil, nil, err
 	}
 	p := req.Project
-	key := fmt.Sprint(env.list(), env.day, p.Root, p.AllowRead, p.NoSandbox, p.ShellEscape, req.Document, req.Clean, req.OneShot, req.Timeout)
+	key := fmt.Sprint(env.list(), env.day, p.Root, p.AllowRead, p.NoSandbox, p.ShellEscape, req.Document, req.Clean, req.OneShot)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if o := d.orders[key]; o != nil {
-		member := o.audience.join(req)
-		if o.snapshot != nil && !o.snapshot.Fresh() {
+		member, retimed := o.audience.join(req), req.Timeout != o.timeout
+		if o.timeout = req.Timeout; o.snapshot != nil && (retimed || !o.snapshot.Fresh()) {
 			o.again, o.snapshot = true, nil
 			o.supersede(engine.ErrSuperseded)
 		}
 		return o, member, nil
 	}
-	o := &order{done: make(chan struct{})}
+	o := &order{done: make(chan struct{}), timeout: req.Timeout}
 	member := o.audience.join(req)
 	var orderCtx context.Context
 	orderCtx, o.cancel = context.WithCancel(c.life)
@@ -236,7 +238,7 @@ func (c *Compiler) attempt(ctx context.Context, d *desk, o *order, req Request) 
 	}
 	b.beforePass = d.endPriming
 	d.mu.Lock()
-	o.snapshot, o.supersede = b.snapshot, supersede
+	o.snapshot, o.supersede, b.limit = b.snapshot, supersede, o.timeout
 	d.mu.Unlock()
 	from := newState()
 	if !req.Clean {

@@ -312,6 +312,11 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 	case r.hiddenInProject(clean):
 		return r.answerLook(call, clean)
 	case below(clean, policy.Read...) || clean == r.command.Program:
+		// kpathsea tries every folder of a search path for every file, unless the
+		// folder is missing. Debian has three in /etc/texmf that are usually empty.
+		if call.Kind == sandbox.Stat && r.command.TeX && below(clean, "/etc/texmf") && r.hollow(clean) {
+			return unix.ENOENT
+		}
 		r.observeInstalled(call, path)
 		// In a user's own tree a link may lead anywhere, where Landlock would
 		// refuse it without a word.
@@ -348,8 +353,18 @@ func (r *run) observeInstalled(call *sandbox.Call, path string) {
 	}
 	r.observe(path, aspectInstalled)
 	if call.Kind == sandbox.Open && r.command.TeX && !r.measures {
-		r.measures = r.pool.packageMeasures(path, r.view.snapshot.stamp(path))
+		r.scanPackage(path)
 	}
+}
+
+// hollow reports whether dir is a folder with nothing but folders below it.
+func (r *run) hollow(dir string) bool {
+	if !r.view.snapshot.stamp(dir).isFolder() {
+		return false
+	}
+	r.observe(dir, aspectInstalled)
+	found, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(found, func(f os.DirEntry) bool { return !f.IsDir() || !r.hollow(filepath.Join(dir, f.Name())) })
 }
 
 // refuse records a path that the document asked for. Helper programs and the

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -96,6 +97,9 @@ type run struct {
 	// last one that an edit called for.
 	latest   *checkpoint
 	focusCPU time.Duration
+	// scans counts the packages being searched by scanPackage.
+	scans     sync.WaitGroup
+	scanFound atomic.Bool
 	// printed is how much of the terminal has been passed on.
 	printed int64
 	// parked, if not nil, asks the run to become a checkpoint itself, and is
@@ -145,6 +149,7 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 	}
 	r.over = true
 	defer r.clearUp()
+	r.scans.Wait()
 	if r.fault != nil {
 		return nil, r.fault
 	}

@@ -25,25 +25,35 @@ func asksForSize(code []byte) bool {
 	return false
 }
 
-// packageMeasures reports whether an installed file may ask for a source's size.
-func (p *Pool) packageMeasures(path string, stamp Stamp) bool {
+// scanPackage finds out, while the program goes on, whether an installed file may
+// ask for a source's size.
+func (r *run) scanPackage(path string) {
 	switch filepath.Ext(path) {
 	case ".sty", ".cls", ".tex", ".def", ".cfg", ".ltx":
 	default:
-		return false
+		return
 	}
 	switch filepath.Base(path) {
 	case "pdftexcmds.sty", "expl3-code.tex", "datetime2.sty", "lstlang2.sty", "lstlang3.sty": // only define or name the commands
-		return false
+		return
 	case "pdftex.def", "stringenc.sty", "hologo.sty", "catchfile.sty": // ask whether a file is there
-		return false
+		return
 	case "epstopdf-base.sty", "l3backend-pdftex.def", "l3backend-luatex.def", "rerunfilecheck.sty", "hyperxmp.sty", "tcbprocessing.code.tex": // ask about pictures and generated files
-		return false
+		return
 	}
-	return p.measurers.get(path, stamp, func() bool {
-		code, _ := os.ReadFile(path)
-		return asksForSize(code)
+	stamp := r.view.snapshot.stamp(path)
+	r.scans.Go(func() {
+		if r.pool.measurers.get(path, stamp, func() bool { code, _ := os.ReadFile(path); return asksForSize(code) }) {
+			r.scanFound.Store(true)
+		}
 	})
+}
+
+// mayMeasure brings r.measures up to date with the scans.
+func (r *run) mayMeasure() bool {
+	r.scans.Wait()
+	r.measures = r.measures || r.scanFound.Load()
+	return r.measures
 }
 
 // learnsSize reports whether a Stat tells the program more than that name exists.
@@ -54,5 +64,5 @@ func (r *run) learnsSize(call *sandbox.Call, name string, e *entry) bool {
 	case r.probed == name:
 		return false // kpathsea follows each access with a stat, to rule out folders
 	}
-	return r.command.TeX && (r.measures || !e.isText(name))
+	return r.command.TeX && (!e.isText(name) || r.mayMeasure())
 }
