@@ -125,7 +125,7 @@ func (p *twinPaper) startEngine(page int) (finish func()) {
 	b.check(err)
 	b.check(cmd.Start())
 	// TeX prints "[12" as it ships a page, and flushes.
-	shipout, buf := regexp.MustCompile(`(^|\s)\[\d+(\]|\{|\s|$)`), make([]byte, 1<<16)
+	shipout, buf := regexp.MustCompile(`(^|\s)\[\d+(\.\d+)*(\]|\{|\s|$)`), make([]byte, 1<<16)
 	for shipped := 0; shipped < page-1; {
 		n, err := out.Read(buf)
 		b.check(err)

@@ -33,10 +33,10 @@ type Compiler struct {
 	end        context.CancelFunc
 	background sync.WaitGroup
 
-	fragments queue.Joiner[*typeset]
-	chores    queue.Joiner[struct{}]
-	trees     sync.Map // what kpsewhich said, by its environment
-	pruned    sync.Once
+	fragments      queue.Joiner[*typeset]
+	chores         queue.Joiner[struct{}]
+	trees          sync.Map // what kpsewhich said, by its environment
+	probed, pruned sync.Once
 
 	mu    sync.Mutex
 	desks map[string]*desk

@@ -48,6 +48,7 @@ func (c *Compiler) newSession(ctx context.Context, p *project.Project, doc docum
 			return nil, err
 		}
 	}
+	c.probed.Do(func() { c.inBackground(func() { c.pool.Start() }) }) // while kpsewhich answers
 	env, err := c.environment(ctx, p, doc, date)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,8 @@ import (
 // A checkpoint costs the run a few milliseconds: the fork, then a copy of each
 // page that it next writes. These gaps, in processor time, keep that near 5%.
 const (
-	worthwhileGap = 10 * time.Millisecond
+	leastGap      = 3 * time.Millisecond
+	worthwhileGap = 100 * time.Millisecond
 	nearestGap    = 40 * time.Millisecond
 	usualGap      = 150 * time.Millisecond
 	// Gaps grow with the distance from the last edit, by 1/growth up to usualGap
@@ -54,7 +55,7 @@ func (r *run) pauseInSource(call *sandbox.Call, h handle) bool {
 	c, interrupted := r.latest, false // which, for a repeated read, stands right here
 	if !r.repeating {
 		urge, lasting := r.urgeInSource(h, h.nextPiece(call.Room()))
-		if ending != nil || urge == Always || urge == Worthwhile && r.sinceCheckpoint() >= worthwhileGap/4 {
+		if ending != nil || urge == Always || urge == Worthwhile && r.sinceCheckpoint() >= leastGap {
 			c, interrupted = r.checkpoint(Place{h.name, 1 + bytes.Count(h.source.data[:h.offset], []byte("\n"))}, lasting)
 		}
 	}
