@@ -20,6 +20,9 @@ const (
 	CodeCrashed     = "engine_crashed"
 )
 
+// CodeWriteRefused is the diagnostic for a write outside the scratch folder.
+const CodeWriteRefused = "write_refused"
+
 // Start says how an engine run began.
 type Start = engine.Start
 

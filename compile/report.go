@@ -17,9 +17,8 @@ import (
 
 // Codes of the diagnostics that come from how programs ran, not from their logs.
 const (
-	codeToolFailed   = "tool_failed"
-	codeWriteRefused = "write_refused"
-	codeNoPages      = "no_pages"
+	codeToolFailed = "tool_failed"
+	codeNoPages    = "no_pages"
 )
 
 // step is the last run of one program.
@@ -103,7 +102,7 @@ func (r report) diagnostics() []diag.Diagnostic {
 		}
 	}
 	for _, path := range r.tex.RefusedWrites {
-		list = append(list, r.failure(codeWriteRefused, "the document tried to write "+path+", which is outside its scratch folder",
+		list = append(list, r.failure(CodeWriteRefused, "the document tried to write "+path+", which is outside its scratch folder",
 			"Write to a relative path inside the project; Galley keeps such files with the build's auxiliary files."))
 	}
 	// A program may fail in a way that its log does not show.

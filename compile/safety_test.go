@@ -59,7 +59,7 @@ func TestDocumentWritesOnlyItsScratchFolder(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "planted")
 	for _, path := range []string{outside, "../planted", p.project.Abs("chapter.tex")} {
 		r := p.typeset(warm, p.fragment("", `x\directlua{local f = io.open("`+path+`", "w") if f then f:write("x") f:close() end}`))
-		if !hasCode(r.Diagnostics, codeWriteRefused) {
+		if !hasCode(r.Diagnostics, CodeWriteRefused) {
 			t.Errorf("%s: %v", path, r.Diagnostics)
 		}
 	}

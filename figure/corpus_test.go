@@ -85,11 +85,11 @@ func TestLuaAndHogs(t *testing.T) {
 	good := Request{Code: `\directlua{tex.print(n) n=n+1}`}
 	previewByEveryStart(t, p, good)
 	for code, want := range map[string]string{
-		`x\directlua{assert(io.open(".private"))}`:                                   CodeBuildFailed,
+		`x\directlua{io.open(".private")}`:                                           CodeBuildFailed,
 		`x\directlua{io.open("` + t.TempDir() + `/new", "w")}`:                       CodeBuildFailed,
 		`\directlua{t={} for i=1,1e9 do t[i]=string.rep("x",1e8)..i end}`:            CodeBuildFailed,
 		`\directlua{f=io.open("big","w") while true do f:write(("x"):rep(1e6)) end}`: "output_limit",
-		`\def\spin{\spin}\spin`: diag.CodeTimeout,
+		`\def\spin{\spin}\spin`:                                                      diag.CodeTimeout,
 	} {
 		t.Log(refusal(t, p, Request{Code: code}, want))
 		if got := textOf(t, p, good); got != "3" || previewer.Compiler.Status().Running != 0 {

@@ -74,7 +74,10 @@ func (d *driver) rename(fault *diag.Diagnostic) {
 	case startFile, readyFile, layoutFile, frontFile, beamerFile:
 		fault.File, fault.Line, fault.Column = d.paper.name, 0, 0
 	case filepath.Base(d.paper.Root):
-		if d.paper.standIn {
+		// Lua is refused a file without a word in the log, so no line is known. As
+		// the paper's fault it would be passed over.
+		refused := fault.Line == 0 && (fault.Code == advice.ReadRefused || fault.Code == compile.CodeWriteRefused)
+		if d.paper.standIn || refused {
 			fault.File, fault.Line, fault.Column = nameCode, 0, 0
 		}
 	}
