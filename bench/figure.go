@@ -38,48 +38,61 @@ func figureProject(b *bench) string {
 	return dir
 }
 
-func benchFigure(b *bench) {
-	dir, peerDir := figureProject(b), b.project("")
-	b.write(peerDir, "alone.tex", figurePreamble+figureAlone)
-	agent, web := b.mcp(dir), b.serve(dir)
-	peer := func(boxes int) side {
-		return side{"pdflatex + pdftoppm", func(turn int) { b.write(peerDir, "figure.tex", figureCode(boxes, turn)) }, func(int) {
-			b.run(peerDir, "pdflatex", "-interaction=batchmode", "alone.tex")
-			b.run(peerDir, "pdftoppm", "-png", "-r", "216", "-singlefile", "alone.pdf", "alone")
-		}}
-	}
-	cli := func(boxes int) side {
-		return side{"galley figure", func(turn int) { b.write(dir, "figure.tex", figureCode(boxes, turn)) }, func(int) {
-			b.galley(dir, "figure", "figure.tex", "-o", "figure.png")
-		}}
-	}
-	for _, boxes := range []int{3, 30} {
-		var result struct{ Image struct{ Width, Height int } }
-		times := b.compare(fmt.Sprintf("figure of %d boxes, changed", boxes), 9, peer(boxes), cli(boxes),
-			side{"MCP", nil, func(turn int) {
-				b.check(json.Unmarshal(agent.call("preview_latex_figure", map[string]string{"code": figureCode(boxes, turn)}), &result))
-			}},
-			side{"HTTP", nil, func(turn int) { web.post("figure", map[string]string{"code": figureCode(boxes, turn)}) }},
-			parkedEngine(b, peerDir, boxes))
-		megapixels := float64(result.Image.Width*result.Image.Height) / 1e6
-		b.row("", fmt.Sprintf("MCP less the parked engine, at %.2f megapixels", megapixels), fmt.Sprintf("%.1f ms", float64(times[2]-times[4])/float64(time.Millisecond)), "")
-	}
-
-	first := cli(3)
-	b.compare("first figure, with no resident process", 5, peer(3), side{first.name, func(turn int) {
-		b.galley(dir, "stop")
-		first.prepare(turn)
-	}, first.run})
+func plotCode(turn int) string {
+	return fmt.Sprintf(`\begin{tikzpicture}\begin{axis}[grid, xlabel=$t$, legend entries={run %d, base}]
+\addplot+[samples=40] {sin(deg(x)) + %[1]d}; \addplot+[samples=40] {x^2/9};
+\end{axis}\end{tikzpicture}`, turn)
 }
 
-// parkedEngine times pdflatex from just before the figure to its exit, with no picture made.
-func parkedEngine(b *bench, dir string, boxes int) side {
+func tableCode(turn int) string {
+	return `\begin{tabular}{lrr}\hline ` + strings.Repeat(fmt.Sprintf(`\textbf{run} & \num{%d.5} & $\alpha^2$ \\`, turn), 12) + `\hline\end{tabular}`
+}
+
+func benchFigure(b *bench) {
+	boxes := func(n int) func(int) string { return func(turn int) string { return figureCode(n, turn) } }
+	for _, job := range []struct {
+		name, engine string
+		code         func(turn int) string
+	}{
+		{"3 boxes", "pdflatex", boxes(3)}, {"30 boxes", "pdflatex", boxes(30)}, {"a plot", "pdflatex", plotCode}, {"a table", "pdflatex", tableCode},
+		{"3 boxes", "xelatex", boxes(3)}, {"3 boxes", "lualatex", boxes(3)},
+	} {
+		dir, peerDir := figureProject(b), b.project("")
+		b.write(dir, "galley.toml", fmt.Sprintf("engine = %q\n", job.engine))
+		b.write(peerDir, "alone.tex", figurePreamble+figureAlone)
+		agent, web := b.mcp(dir), b.serve(dir)
+		writeIn := func(dir string) func(int) { return func(turn int) { b.write(dir, "figure.tex", job.code(turn)) } }
+		peer := side{job.engine + " + pdftoppm", writeIn(peerDir), func(int) {
+			b.run(peerDir, job.engine, "-interaction=batchmode", "alone.tex")
+			b.run(peerDir, "pdftoppm", "-png", "-r", "216", "-singlefile", "alone.pdf", "alone")
+		}}
+		cli := side{"galley figure", writeIn(dir), func(int) { b.galley(dir, "figure", "figure.tex", "-o", "figure.png") }}
+
+		var result struct{ Image struct{ Width, Height int } }
+		times := b.compare(job.name+", changed", 9, peer, cli,
+			side{"MCP", nil, func(turn int) {
+				b.check(json.Unmarshal(agent.call("preview_latex_figure", map[string]string{"code": job.code(turn)}), &result))
+			}},
+			side{"HTTP", nil, func(turn int) { web.post("figure", map[string]string{"code": job.code(turn)}) }},
+			parkedEngine(b, peerDir, job.engine, peer.prepare))
+		megapixels := float64(result.Image.Width*result.Image.Height) / 1e6
+		b.row("", fmt.Sprintf("MCP less the parked engine, at %.2f megapixels", megapixels), fmt.Sprintf("%.1f ms", float64(times[2]-times[4])/float64(time.Millisecond)), "")
+
+		b.compare(job.name+", with no resident process", 5, peer, side{cli.name, func(turn int) {
+			b.galley(dir, "stop")
+			cli.prepare(turn)
+		}, cli.run})
+	}
+}
+
+// parkedEngine times an engine from just before the figure to its exit, with no picture made.
+func parkedEngine(b *bench, dir, engine string, write func(turn int)) side {
 	var cmd *exec.Cmd
 	var stdin io.WriteCloser
 	var stdout *bufio.Reader
-	return side{"parked pdflatex, no picture", func(turn int) {
-		b.write(dir, "figure.tex", figureCode(boxes, turn))
-		cmd = b.command(dir, "pdflatex", "-interaction=scrollmode", `\def\parked{}\input alone.tex`)
+	return side{"parked " + engine + ", no picture", func(turn int) {
+		write(turn)
+		cmd = b.command(dir, engine, "-interaction=scrollmode", `\def\parked{}\input alone.tex`)
 		pipe, err := cmd.StdoutPipe()
 		b.check(err)
 		stdin, err = cmd.StdinPipe()

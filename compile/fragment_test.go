@@ -2,6 +2,11 @@ package compile
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -89,5 +94,38 @@ func TestCheckpointsStayUnderTheMemoryCap(t *testing.T) {
 	}
 	if c.Status().Checkpoints == 0 {
 		t.Error("all checkpoints were dropped")
+	}
+}
+
+func TestFragmentsSentBackToBackGiveTheColdBytes(t *testing.T) {
+	c, p := newCompiler(t, Options{}), newPaper(t, "main.tex", "")
+	// Without a pause a request takes a copy that is still being made.
+	for i, pause := range []time.Duration{0, 0, 0, 200 * time.Millisecond, 0} {
+		time.Sleep(pause)
+		f := p.fragment(`\usepackage{hyperref}`, fmt.Sprintf(`\ifdefined\behind seen\fi\gdef\behind{}\section{Part %d}`, i))
+		if got, want := p.typeset(c, f), p.typeset(cold, f); !bytes.Equal(got.PDF, want.PDF) || !bytes.Equal(got.Log, want.Log) || i > 0 && got.Start != StartClone {
+			t.Errorf("fragment %d, started as %s, differs from a cold run", i, got.Start)
+		}
+	}
+}
+
+func TestAChangedFormatIsNoticed(t *testing.T) {
+	t.Parallel()
+	c, p, tree := newCompiler(t, Options{}), newPaper(t, "main.tex", ""), t.TempDir()
+	p.project.Env = append(p.project.Env, "TEXMFVAR="+tree)
+	installed, err := exec.Command("kpsewhich", "-engine=pdftex", "pdflatex.fmt").Output()
+	sound, readErr := os.ReadFile(strings.TrimSpace(string(installed)))
+	if err := errors.Join(err, readErr, os.MkdirAll(tree+"/web2c/pdftex", 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	for name, format := range map[string][]byte{"sound": sound, "junk": []byte("junk"), "cut short": sound[:len(sound)/2], "sound again": sound} {
+		if err := os.WriteFile(tree+"/web2c/pdftex/pdflatex.fmt", format, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(50 * time.Millisecond) // a file that has only just changed is never trusted
+		r := p.typeset(c, p.fragment("", "owl"))
+		if works := strings.HasPrefix(name, "sound"); works != (r.PDF != nil) || works == (diag.Count(r.Diagnostics, diag.SeverityError) > 0) {
+			t.Errorf("%s: %d bytes of PDF, %v", name, len(r.PDF), r.Diagnostics)
+		}
 	}
 }

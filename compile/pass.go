@@ -21,7 +21,8 @@ func (b *build) passCommand(ctx context.Context) (*engine.Command, error) {
 	}
 	command.Impure = b.project.ShellEscape
 	_, rerun := b.state.Files[b.job.name+".aux"]
-	command.Plan = engine.Plan{Preamble: true, Pause: func(name string) engine.Urge {
+	command.Plan.Preamble = true
+	command.Plan.Pause = func(name string) engine.Urge {
 		switch {
 		case name == b.job.name+".aux":
 			return engine.Always
@@ -29,7 +30,7 @@ func (b *build) passCommand(ctx context.Context) (*engine.Command, error) {
 			return engine.Never
 		}
 		return engine.Worthwhile // the .bbl or the .ind may change alone
-	}}
+	}
 	if !b.request.Scratch && !b.request.OneShot {
 		// A pass with no .aux to read is never the last.
 		command.Plan.Owner, command.Plan.Body, command.Plan.Focus = b.document.Root+"\x00"+b.job.name+"\x00"+b.job.prelude, rerun, b.focus

@@ -72,6 +72,7 @@ func (s *session) command(view *engine.View, program string, args ...string) (*e
 	}
 	return &engine.Command{
 		Program: path, Args: append([]string{program}, args...), Env: s.env.list(), View: view, Salt: s.env.day,
+		Plan: engine.Plan{Spare: s.class != queue.Batch},
 		Policy: sandbox.Policy{
 			Read: slices.Concat(s.env.read, s.project.AllowRead, []string{s.sharedFonts()}), Write: []string{s.fontCache},
 			MemoryBytes: memoryLimit, FileBytes: s.outputLimit, Off: s.project.NoSandbox,

@@ -117,13 +117,10 @@ func (r *run) park(call *sandbox.Call) bool {
 }
 
 func (c *checkpoint) discard() {
-	if c.process != nil {
-		c.process.kill()
-	}
+	c.family.end(c.process)
 	if c.folder != nil {
 		_ = os.RemoveAll(c.folder.root)
 	}
-	c.family.release(c.process)
 }
 
 // openFiles lists the program's descriptors that a copy must open anew.

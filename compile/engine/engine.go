@@ -86,6 +86,9 @@ type Plan struct {
 	Body bool
 	// Focus gives, by file, a byte where the next edit is likely.
 	Focus map[string]int
+	// Spare says that someone waits for such runs, which is worth an idle core's
+	// time to get the next one ready.
+	Spare bool
 	// Owner, if set, drops its own earlier checkpoints that no longer hold.
 	Owner string
 	// Output gets what the program has printed since the last call.

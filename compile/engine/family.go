@@ -72,6 +72,9 @@ func (p *Pool) startFamily(r *run) (err error) {
 	}
 	r.family, f.members[r.process.pid] = f, r
 	r.arriving = []descriptor{{number: cwdFD}}
+	if r.command.TeX {
+		r.prepareFormat()
+	}
 	f.ended.Add(1)
 	go f.serve()
 	return nil
@@ -147,6 +150,14 @@ func (f *family) enrol(pid int, r *run) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.members[pid] = r
+}
+
+// end kills a member, if there is one, and gives up its hold.
+func (f *family) end(p *process) {
+	if p != nil {
+		p.kill()
+	}
+	f.release(p)
 }
 
 // release gives up a hold, for a process that has ended or for none. With the

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"runtime"
 
 	"golang.org/x/sys/unix"
@@ -23,13 +24,7 @@ var errDied = errors.New("the process died")
 // canFork reports whether this process may trace its child pid, which is about
 // to be killed.
 func canFork(pid int) bool {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if seize(pid) != nil {
-		return false
-	}
-	_ = unix.PtraceDetach(pid)
-	return true
+	return whileStopped(pid, func() error { return nil }) == nil
 }
 
 // fork copies a process that waits for the answer to a call. Both then make that
@@ -37,36 +32,39 @@ func canFork(pid int) bool {
 // moves to dir if that is given. born hears of it before it runs. at is nil for
 // a process that has not been forked at this call before.
 func fork(pid int, at *registers, dir string, born func(pid int) error) (*registers, error) {
-	// Only the thread that attached may trace.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := seize(pid); err != nil {
+	err := whileStopped(pid, func() (err error) {
+		if at == nil {
+			if at, err = repeatingRegisters(pid); err != nil {
+				return err
+			}
+		}
+		child, err := plant(pid, at, unix.SYS_CLONE, unix.CLONE_PARENT|uint64(unix.SIGCHLD))
+		if err != nil {
+			return fmt.Errorf("forking: %w", err)
+		}
+		if err = settle(child, at, dir); err != nil {
+			_ = unix.Kill(child, unix.SIGKILL)
+			_, _ = wait(child)
+			return fmt.Errorf("preparing a copy: %w", err)
+		}
+		if err = born(child); err != nil {
+			return err
+		}
+		return unix.PtraceDetach(child)
+	})
+	return at, err
+}
+
+func repeatingRegisters(pid int) (*registers, error) {
+	at := &registers{}
+	if err := unix.PtraceGetRegs(pid, at); err != nil {
 		return nil, err
 	}
-	defer func() { _ = unix.PtraceDetach(pid) }()
-	if at == nil {
-		at = &registers{}
-		if err := unix.PtraceGetRegs(pid, at); err != nil {
-			return nil, err
-		}
-		if int64(at.Orig_rax) < 0 {
-			return nil, errors.New("the process is not in a system call")
-		}
-		at.Rip, at.Rax, at.Orig_rax = at.Rip-syscallLength, at.Orig_rax, ^uint64(0)
+	if int64(at.Orig_rax) < 0 {
+		return nil, errors.New("the process is not in a system call")
 	}
-	child, err := plant(pid, at, unix.SYS_CLONE, unix.CLONE_PARENT|uint64(unix.SIGCHLD), 0)
-	if err != nil {
-		return nil, fmt.Errorf("forking: %w", err)
-	}
-	if err = settle(child, at, dir); err != nil {
-		_ = unix.Kill(child, unix.SIGKILL)
-		_, _ = wait(child)
-		return nil, fmt.Errorf("preparing a copy: %w", err)
-	}
-	if err = born(child); err == nil {
-		err = unix.PtraceDetach(child)
-	}
-	return at, err
+	at.Rip, at.Rax, at.Orig_rax = at.Rip-syscallLength, at.Orig_rax, ^uint64(0)
+	return at, nil
 }
 
 func settle(child int, at *registers, dir string) error {
@@ -79,6 +77,46 @@ func settle(child int, at *registers, dir string) error {
 	if _, err := plant(child, at, unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uint64(unix.SIGKILL)); err != nil || dir == "" {
 		return err
 	}
+	return changeDir(child, at, dir)
+}
+
+// move sends a waiting copy to dir, where it makes its call afresh. moved hears
+// of it before it runs.
+func move(pid int, at *registers, dir string, moved func()) error {
+	return whileStopped(pid, func() error {
+		err := changeDir(pid, at, dir)
+		if err == nil {
+			moved()
+		}
+		return err
+	})
+}
+
+// advise makes a waiting copy call madvise for each of the spans. Advice that
+// the system does not take changes nothing.
+func advise(pid int, at *registers, advice int, spans iter.Seq[span]) error {
+	return whileStopped(pid, func() error {
+		for s := range spans {
+			if _, err := plant(pid, at, unix.SYS_MADVISE, s.from, s.to-s.from, uint64(advice)); errors.Is(err, errDied) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func whileStopped(pid int, work func() error) error {
+	// Only the thread that attached may trace.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := seize(pid); err != nil {
+		return err
+	}
+	defer func() { _ = unix.PtraceDetach(pid) }()
+	return work()
+}
+
+func changeDir(child int, at *registers, dir string) error {
 	// Unlike process_vm_writev, ptrace lets the stack grow to take the path.
 	address := at.Rsp - scratchDepth
 	if _, err := unix.PtracePokeData(child, uintptr(address), append([]byte(dir), 0)); err != nil {
@@ -102,9 +140,11 @@ func seize(pid int) error {
 
 // plant makes a stopped process carry out one system call, and leaves it stopped
 // with the registers at.
-func plant(pid int, at *registers, number, first, second uint64) (int, error) {
+func plant(pid int, at *registers, number uint64, arguments ...uint64) (int, error) {
+	var a [5]uint64
+	copy(a[:], arguments)
 	regs := *at
-	regs.Rax, regs.Rdi, regs.Rsi, regs.Rdx, regs.R10, regs.R8 = number, first, second, 0, 0, 0
+	regs.Rax, regs.Rdi, regs.Rsi, regs.Rdx, regs.R10, regs.R8 = number, a[0], a[1], a[2], a[3], a[4]
 	if err := unix.PtraceSetRegs(pid, &regs); err != nil {
 		return 0, err
 	}

@@ -2,7 +2,10 @@
 
 package engine
 
-import "errors"
+import (
+	"errors"
+	"iter"
+)
 
 // On other machines each checkpoint is used once.
 
@@ -13,3 +16,7 @@ func canFork(int) bool { return false }
 func fork(int, *registers, string, func(int) error) (*registers, error) {
 	return nil, errors.ErrUnsupported
 }
+
+func move(int, *registers, string, func()) error { return errors.ErrUnsupported }
+
+func advise(int, *registers, int, iter.Seq[span]) error { return errors.ErrUnsupported }

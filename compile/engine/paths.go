@@ -325,6 +325,9 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 				return r.answerLook(call, target)
 			}
 		}
+		if call.Kind == sandbox.Open && r.giveFormat(call, clean) {
+			return nil
+		}
 	default:
 		return r.answerLook(call, clean)
 	}

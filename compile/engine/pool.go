@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"galley/internal/sandbox"
 )
 
@@ -23,6 +25,7 @@ type Pool struct {
 
 	mu          sync.Mutex
 	checkpoints []*checkpoint
+	spares      []*spare // the oldest first
 	running     int
 	closed      bool
 	thinning    bool
@@ -70,10 +73,12 @@ func probe() (watch, fork bool) {
 			_, err = call.Path()
 		}
 		if err == nil {
-			_, err = call.Give(0, cwdFD, true)
+			_, err = call.Give(0, 0, true)
 		}
 	}
-	return err == nil, err == nil && canFork(cmd.Process.Pid)
+	var files unix.Rlimit
+	watch = err == nil && unix.Prlimit(cmd.Process.Pid, unix.RLIMIT_NOFILE, nil, &files) == nil && files.Cur > cwdFD
+	return watch, watch && canFork(cmd.Process.Pid)
 }
 
 // Start is the warmest start that this pool can give.
@@ -91,6 +96,9 @@ func (p *Pool) Run(ctx context.Context, c *Command) (*Result, error) {
 	r := p.newRun(branchCtx, c)
 	for from := p.best(r); from != nil; from = p.best(r) {
 		if r.resume(from, nil) == nil {
+			if c.Plan.Spare && from.lasting {
+				p.renewSpare(from)
+			}
 			break
 		}
 		p.drop(from)
@@ -225,6 +233,7 @@ func (p *Pool) remove(c *checkpoint) bool {
 	i := slices.Index(p.checkpoints, c)
 	if i >= 0 {
 		p.checkpoints = slices.Delete(p.checkpoints, i, i+1)
+		p.dropSpare(c)
 	}
 	return i >= 0
 }

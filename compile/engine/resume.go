@@ -29,16 +29,14 @@ func (r *run) resume(c *checkpoint, adjust func()) (err error) {
 		r.unpark(c)
 		return nil
 	}
+	// The family's folder must outlast a drop of c.
 	if !c.family.hold() {
 		return errUncopyable
 	}
+	defer c.family.release(nil)
 	defer func() {
 		if err != nil {
-			if r.process != nil {
-				r.process.kill()
-			}
 			_ = os.RemoveAll(r.folder.root)
-			c.family.release(r.process)
 		}
 	}()
 	if r.folder, err = newFolder(c.family.dir, r.view.dir); err != nil {
@@ -49,15 +47,43 @@ func (r *run) resume(c *checkpoint, adjust func()) (err error) {
 	}
 	r.start, r.arriving = Clone, c.descriptors
 	r.resetRewound(c.descriptors)
+	enrol := func(p *process) {
+		r.process = p
+		c.family.enrol(p.pid, r)
+	}
+	if spare := r.pool.takeSpare(c); spare != nil {
+		if move(spare.pid, c.registers, r.folder.cwd, func() {
+			r.cpu -= spare.cpu() // its copying is no work done for the document
+			enrol(spare)
+		}) == nil {
+			return nil
+		}
+		c.family.end(spare)
+	}
+	_, err = c.copy(r.folder.cwd, enrol)
+	return err
+}
+
+// copy forks c into dir. The copy holds the family. It waits in its first call,
+// unless born, which hears of it before that, enrols a run for it.
+func (c *checkpoint) copy(dir string, born func(*process)) (made *process, err error) {
+	if !c.family.hold() {
+		return nil, errUncopyable
+	}
 	c.forking.Lock()
 	defer c.forking.Unlock()
-	_, err = fork(c.process.pid, c.registers, r.folder.cwd, func(pid int) (err error) {
-		if r.process, err = adopt(pid); err == nil {
-			c.family.enrol(pid, r)
+	_, err = fork(c.process.pid, c.registers, dir, func(pid int) (err error) {
+		c.family.enrol(pid, nil)
+		if made, err = adopt(pid); err == nil && born != nil {
+			born(made)
 		}
 		return err
 	})
-	return err
+	if err != nil {
+		c.family.end(made)
+		return nil, err
+	}
+	return made, nil
 }
 
 func (r *run) unpark(c *checkpoint) {
@@ -85,6 +111,11 @@ func (r *run) restoreFolder() error {
 
 // arrive gives a new process its own descriptors, while its first call waits.
 func (r *run) arrive(call *sandbox.Call) error {
+	// The launcher has threads, and with those a high descriptor takes the kernel
+	// some 10 ms to make room for.
+	if call.Kind == sandbox.Exec && r.start == Cold {
+		return nil
+	}
 	for _, d := range r.arriving {
 		if err := r.reopen(call, d); err != nil {
 			return err

@@ -89,6 +89,7 @@ type run struct {
 	glanced map[glance]bool
 	// arriving lists the descriptors to install at the process's first call.
 	arriving []descriptor
+	format   *format // until TeX opens it
 	// repeating is set while the next call is one that has been checkpointed.
 	repeating bool
 	// rewound gives, by descriptor, the lowest offset sought since the last checkpoint.
@@ -144,6 +145,7 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 	overflowed, err := r.await(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.dropFormat()
 	if r.over {
 		return nil, err // the process and its folder now belong to a checkpoint
 	}

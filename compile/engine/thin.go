@@ -58,6 +58,9 @@ func (p *Pool) bytes() (total int64) {
 	for _, size := range files {
 		total += size
 	}
+	for _, s := range p.spares {
+		total += s.memory
+	}
 	return total
 }
 
@@ -88,6 +91,9 @@ func (p *Pool) thin() {
 	for {
 		p.measure()
 		p.mu.Lock()
+		for p.bytes() > p.limit && len(p.spares) > 0 {
+			p.dropSpare(p.spares[0].of)
+		}
 		var victims []*checkpoint
 		// Going a tenth below the limits saves measuring at every checkpoint.
 		for over := p.tooMany(); over && len(p.checkpoints) > 0; over = len(p.checkpoints) > maxCheckpoints*9/10 || p.bytes() > p.limit*9/10 {

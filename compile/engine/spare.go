@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// A fresh copy of a checkpoint shares all its pages, and stops for each one that
+// it writes: a third of the time of a small figure. So when a checkpoint is used,
+// an idle core makes the next copy ahead of time, with pages of its own.
+
+const (
+	// maxSpares serves a figure, the paragraph being edited and its second pass.
+	maxSpares = 3
+	hugePage  = 2 << 20
+)
+
+// spare is a copy of a checkpoint that has not moved yet. It holds the family.
+type spare struct {
+	of *checkpoint
+	// wanted cuts the copying short, and ready is closed when that has ended.
+	wanted atomic.Bool
+	ready  chan struct{}
+	// process is nil if it could not be made.
+	process *process
+	// The Pool's lock guards memory.
+	memory int64
+}
+
+// span is a range of addresses.
+type span struct{ from, to uint64 }
+
+func (s *spare) take() *process {
+	s.wanted.Store(true)
+	<-s.ready
+	return s.process
+}
+
+// takeSpare gives c's spare, if it has one, with its hold on the family.
+func (p *Pool) takeSpare(c *checkpoint) *process {
+	p.mu.Lock()
+	s := p.removeSpare(c)
+	p.mu.Unlock()
+	if s == nil {
+		return nil
+	}
+	return s.take()
+}
+
+// removeSpare is called with p.mu held.
+func (p *Pool) removeSpare(c *checkpoint) *spare {
+	i := slices.IndexFunc(p.spares, func(s *spare) bool { return s.of == c })
+	if i < 0 {
+		return nil
+	}
+	s := p.spares[i]
+	p.spares = slices.Delete(p.spares, i, i+1)
+	return s
+}
+
+// dropSpare ends c's spare in the background. p.mu is held.
+func (p *Pool) dropSpare(c *checkpoint) {
+	if s := p.removeSpare(c); s != nil {
+		p.chores.Go(func() {
+			if made := s.take(); made != nil {
+				c.family.end(made)
+			}
+		})
+	}
+}
+
+// renewSpare starts making a spare of c, unless that would slow other work.
+func (p *Pool) renewSpare(c *checkpoint) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running >= runtime.GOMAXPROCS(0) || !slices.Contains(p.checkpoints, c) {
+		return
+	}
+	if p.dropSpare(c); len(p.spares) == maxSpares {
+		p.dropSpare(p.spares[0].of)
+	}
+	s := &spare{of: c, ready: make(chan struct{})}
+	p.spares = append(p.spares, s)
+	p.chores.Go(func() {
+		memory := s.make()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if s.memory = memory; p.bytes() > p.limit {
+			p.dropSpare(c)
+		}
+	})
+}
+
+// make forks the checkpoint, and returns the copy's memory.
+func (s *spare) make() int64 {
+	defer close(s.ready)
+	if s.process, _ = s.of.copy("", nil); s.process == nil {
+		return 0
+	}
+	// Gathering pages into huge ones copies them, far faster than faults do. If
+	// the process dies meanwhile, moving it will fail.
+	_ = advise(s.process.pid, s.of.registers, unix.MADV_COLLAPSE, func(yield func(span) bool) {
+		for _, heap := range s.process.heaps() {
+			for at := (heap.from + hugePage - 1) &^ (hugePage - 1); at+hugePage <= heap.to; at += hugePage {
+				if s.wanted.Load() || !yield(span{at, at + hugePage}) {
+					return
+				}
+			}
+		}
+	})
+	if s.wanted.Load() {
+		return 0
+	}
+	return s.process.memory()
+}
+
+// heaps lists the process's areas of private, writable memory.
+func (p *process) heaps() (list []span) {
+	areas, _ := os.ReadFile(procPath(p.pid, "maps"))
+	for line := range bytes.Lines(areas) {
+		var s span
+		var mode string
+		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &s.from, &s.to, &mode); err == nil && mode == "rw-p" {
+			list = append(list, s)
+		}
+	}
+	return list
+}
