@@ -3,7 +3,9 @@ package engine
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -188,13 +190,13 @@ func (s *Snapshot) find(path string) *entry {
 	return e
 }
 
-// list returns nil for a folder that cannot be listed. s.mu is held.
+// list returns nil for a folder that may be there, but cannot be listed. s.mu is held.
 func (s *Snapshot) list(dir string) map[string][]string {
 	listing, ok := s.listings[dir]
 	if ok {
 		return listing
 	}
-	if found, err := os.ReadDir(dir); err == nil {
+	if found, err := os.ReadDir(dir); err == nil || errors.Is(err, fs.ErrNotExist) {
 		listing = make(map[string][]string, len(found))
 		for _, f := range found {
 			lower := strings.ToLower(f.Name())
