@@ -128,3 +128,17 @@ func TestADeckThatLoopsOrACrashHarmsNoOther(t *testing.T) {
 		t.Errorf("after a crash the picture differs, or the status is %+v", studio.Status())
 	}
 }
+
+func TestAnEntranceThatHasBegunIsCapturedAtItsEnd(t *testing.T) {
+	// A slow timer gives the browser time to draw the page in mid-flight.
+	const deck = `const now = () => new Event("").timeStamp;
+setInterval(() => { for (const end = now() + %d / 10; now() < end; ); }, 250);
+export default [() => <div style={{height: "100%%", background: "red", animation: "enter 9s both"}}>
+  <style>{"@keyframes enter { from { opacity: 0; translate: 0 200px } }"}</style>
+</div>];`
+	w := newWorkspace(t, "")
+	for turn := range 30 {
+		w.write("slides/a/index.tsx", fmt.Sprintf(deck, turn))
+		w.expectColour(w.preview("a", 1).Image.Data, 900, 50, 0xff0000)
+	}
+}

@@ -82,7 +82,7 @@ func flags(profile string, confinement Confinement) []string {
 		"--disable-features=IsolateSandboxedIframes,BackForwardCache,RenderDocument,PaintHolding,SpareRendererForSitePerProcess,Translate,MediaRouter",
 		// The same page gives the same pixels.
 		"--disable-gpu", "--hide-scrollbars", "--force-color-profile=srgb", "--disable-lcd-text",
-		"--disable-partial-raster", "--disable-checker-imaging", "--blink-settings=imageAnimationPolicy=2",
+		"--disable-threaded-animation", "--disable-partial-raster", "--disable-checker-imaging", "--blink-settings=imageAnimationPolicy=2",
 		// A frame comes when it is asked for.
 		"--disable-frame-rate-limit", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
 		"--disable-background-timer-throttling", "--disable-ipc-flooding-protection", "--disable-hang-monitor",
