@@ -130,15 +130,16 @@ func TestADeckThatLoopsOrACrashHarmsNoOther(t *testing.T) {
 }
 
 func TestAnEntranceThatHasBegunIsCapturedAtItsEnd(t *testing.T) {
-	// A slow timer gives the browser time to draw the page in mid-flight.
-	const deck = `const now = () => new Event("").timeStamp;
-setInterval(() => { for (const end = now() + %d / 10; now() < end; ); }, 250);
-export default [() => <div style={{height: "100%%", background: "red", animation: "enter 9s both"}}>
-  <style>{"@keyframes enter { from { opacity: 0; translate: 0 200px } }"}</style>
-</div>];`
-	w := newWorkspace(t, "")
+	// A slow timer gives the browser time to draw the cover's title in mid-flight.
+	const slow = `setInterval(() => { for (const end = new Event("").timeStamp + %d / 10; new Event("").timeStamp < end; ); }, 250);`
+	w := newWorkspace(t, "openslide")
+	deck, err := w.ReadFile("slides/tour/index.tsx")
+	w.must(err)
+	want := w.shoot("tour", Shot{Page: 1, PNG: true}).Image.Data
 	for turn := range 30 {
-		w.write("slides/a/index.tsx", fmt.Sprintf(deck, turn))
-		w.expectColour(w.preview("a", 1).Image.Data, 900, 50, 0xff0000)
+		w.write("slides/tour/index.tsx", string(deck)+fmt.Sprintf(slow, turn))
+		if !bytes.Equal(w.shoot("tour", Shot{Page: 1, PNG: true}).Image.Data, want) {
+			t.Fatalf("capture %d differs", turn)
+		}
 	}
 }
