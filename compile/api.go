@@ -127,7 +127,8 @@ type Result struct {
 	Sought []string
 }
 
-// Fragment asks for one pass over a generated document, with no shell escape.
+// Fragment asks for one pass over a generated document, with no shell escape and
+// a fixed random seed.
 type Fragment struct {
 	Project *project.Project
 	// Document gives the engine, the search paths and, by its Root, the working

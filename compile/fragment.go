@@ -58,9 +58,7 @@ func (c *Compiler) typeset(ctx context.Context, f Fragment) (*typeset, error) {
 	s.outputLimit = fragmentOutputLimit
 	job := newTeXJob(f.Document.Root, "")
 	job.flags = []string{"-no-shell-escape"}
-	if !f.Date.IsZero() {
-		job.prelude = oneLine(seedPrelude)
-	}
+	job.prelude = oneLine(mapsPrelude) + oneLine(seedPrelude)
 	files := map[string]engine.File{}
 	for name, data := range f.Files {
 		// Newer than any source, so that a picture converted earlier counts as current.

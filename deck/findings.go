@@ -185,7 +185,7 @@ func (j *judge) assets(seen *sight) (standsIn bool) {
 		}
 	}
 	for _, refused := range seen.Refused {
-		name := shorten(refused.URL)
+		name := diag.Shorten(refused.URL, quotedAddress)
 		f := fault{code: codeRemoteAsset, subject: name, message: name + " was not reached: a deck may open no connection, even with --allow-remote"}
 		if finding := report(f); !finding.at(j.places.ofAddress(refused.URL)) {
 			finding.at(j.places.ofElement(refused.At))
@@ -209,9 +209,5 @@ func distinct(all []Finding) []Finding {
 // excerpt gives the start of a text, to quote in a message.
 func excerpt(text string) string {
 	const room = 40
-	letters := []rune(strings.Join(strings.Fields(text), " "))
-	if len(letters) > room {
-		return string(letters[:room]) + "…"
-	}
-	return string(letters)
+	return diag.Shorten(strings.Join(strings.Fields(text), " "), room)
 }

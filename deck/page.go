@@ -12,6 +12,7 @@ import (
 	"galley/deck/browser"
 	"galley/deck/bundle"
 	"galley/internal/diag"
+	"galley/internal/stamp"
 )
 
 // Labels of tabs whose page is loaded and has seen no deck.
@@ -210,7 +211,7 @@ func (d *webDeck) load(ctx context.Context, tab *browser.Tab, wanted purpose) (p
 			return nil, err
 		}
 	}
-	s := &site{files: d.files, script: d.script, remoteLimit: d.studio.remoteLimit, read: map[string]stamp{}, faults: map[string]fault{}}
+	s := &site{files: d.files, script: d.script, remoteLimit: d.studio.remoteLimit, read: map[string]stamp.Stamp{}, faults: map[string]fault{}}
 	if wanted == wholeDeck {
 		s.copies = map[string]browser.Response{}
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"galley/deck/browser"
+	"galley/internal/diag"
 	"galley/internal/project"
 )
 
@@ -20,13 +21,16 @@ import (
 // answers costs a wait and not the capture.
 const remoteLimit = 8 * time.Second
 
+// quotedAddress is how many characters of an address a finding shows.
+const quotedAddress = 120
+
 //go:embed placeholder.svg
 var placeholder []byte
 
 // serveRemote stands in for the network. The browser has none even under
 // --allow-remote, when Galley fetches for it.
 func (s *site) serveRemote(ctx context.Context, request browser.Request) (browser.Response, *fault) {
-	failure := &fault{code: codeRemoteAsset, subject: shorten(request.URL)}
+	failure := &fault{code: codeRemoteAsset, subject: diag.Shorten(request.URL, quotedAddress)}
 	if s.project.AllowRemote {
 		s.mu.Lock()
 		s.volatile = true
@@ -99,13 +103,4 @@ func proxyOf(caller project.Caller) func(*http.Request) (*url.URL, error) {
 		HTTPProxy: either("HTTP_PROXY", "http_proxy"), HTTPSProxy: either("HTTPS_PROXY", "https_proxy"), NoProxy: either("NO_PROXY", "no_proxy"),
 	}).ProxyFunc()
 	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
-}
-
-// shorten cuts an address to what a message has room for.
-func shorten(address string) string {
-	const room = 120
-	if letters := []rune(address); len(letters) > room {
-		return string(letters[:room]) + "…"
-	}
-	return address
 }

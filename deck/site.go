@@ -8,12 +8,10 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"galley/deck/browser"
@@ -21,6 +19,7 @@ import (
 	"galley/internal/diag"
 	"galley/internal/history"
 	"galley/internal/project"
+	"galley/internal/stamp"
 )
 
 const (
@@ -53,7 +52,7 @@ type site struct {
 	remoteLimit time.Duration
 
 	mu     sync.Mutex
-	read   map[string]stamp
+	read   map[string]stamp.Stamp
 	faults map[string]fault
 	// volatile is set once the page holds something whose change cannot be seen.
 	volatile bool
@@ -112,7 +111,7 @@ func (f files) nameOf(address string) string {
 	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, origin+"/") {
 		return f.project.Rel(f.pathOf(parsed))
 	}
-	return shorten(address)
+	return diag.Shorten(address, quotedAddress)
 }
 
 // mediaType does not rely on the system's list for what decks use, since that differs between machines.
@@ -215,10 +214,10 @@ func standingStill(svg []byte) []byte {
 }
 
 func (s *site) serveFile(path string) (browser.Response, *fault) {
-	before := stampOf(path)
+	before := stamp.Of(path)
 	data, err := s.ReadFile(path)
 	s.mu.Lock()
-	if earlier, again := s.read[path]; again && earlier != before || before.isRecent() || len(s.read) >= maxFaults {
+	if earlier, again := s.read[path]; again && earlier != before || len(s.read) >= maxFaults {
 		s.volatile = true
 	} else {
 		s.read[path] = before
@@ -244,37 +243,12 @@ func (s *site) serveFile(path string) (browser.Response, *fault) {
 	return browser.Response{}, &fault{code: codeMissingAsset, subject: name, message: err.Error()}
 }
 
-// stamp tells whether a file has changed. It is zero for one that does not exist.
-type stamp struct {
-	inode   uint64
-	size    int64
-	changed syscall.Timespec
-}
-
-func stampOf(path string) stamp {
-	if info, err := os.Stat(path); err == nil {
-		if raw, ok := info.Sys().(*syscall.Stat_t); ok {
-			return stamp{inode: raw.Ino, size: raw.Size, changed: raw.Ctim}
-		}
-	}
-	return stamp{}
-}
-
-// isRecent reports whether the file could change again within one tick of the file system's clock.
-func (s stamp) isRecent() bool {
-	tick := 20 * time.Millisecond
-	if s.changed.Nsec == 0 {
-		tick = 2 * time.Second // FAT and some network file systems
-	}
-	return time.Since(time.Unix(s.changed.Unix())) < tick
-}
-
 // isCurrent reports whether all that the page has fetched is still what it would get now.
 func (s *site) isCurrent() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for path, then := range s.read {
-		if stampOf(path) != then {
+		if stamp.Of(path) != then {
 			return false
 		}
 	}

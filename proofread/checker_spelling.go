@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"galley/internal/align"
+
 	"github.com/golangci/misspell"
 )
 
@@ -29,6 +31,10 @@ var otherSpellings = sync.OnceValue(func() map[string]string {
 	return others
 })
 
+// farthest is the most slips between a word and its correction. The list was
+// gathered by machine, and its far guesses are often wrong.
+const farthest = 2
+
 func (c *checker) spelling(i int) {
 	w := c.oldText(i)
 	capital := isCapitalised(w)
@@ -41,9 +47,7 @@ func (c *checker) spelling(i int) {
 		return
 	}
 	correction = c.ownSpelling(w, correction)
-	// The list was gathered by machine, and its far guesses are often wrong.
-	const farthest = 2
-	if correction == "" || distance([]rune(w), []rune(correction)) > farthest {
+	if correction == "" || align.Slips(w, correction, farthest) > farthest {
 		return
 	}
 	if capital {
@@ -78,7 +82,7 @@ func (c *checker) ownSpelling(typed, correction string) string {
 			c.used[c.wordAt(i)] = true
 		}
 	}
-	lead := distance([]rune(typed), []rune(other)) - distance([]rune(typed), []rune(correction))
+	lead := align.Slips(typed, other, farthest) - align.Slips(typed, correction, farthest)
 	switch {
 	case c.used[correction] && !c.used[other]:
 		return correction

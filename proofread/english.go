@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"strings"
 	"sync"
+
+	"galley/internal/align"
 )
 
 //go:embed words.txt
@@ -58,7 +60,7 @@ func likeness(before, after string) resemblance {
 	if min(len(a), len(b)) > 5 {
 		allowed = 2
 	}
-	if distance([]rune(a), []rune(b)) <= allowed {
+	if align.Slips(a, b, allowed) <= allowed {
 		return respelt
 	}
 	return unlike
@@ -70,28 +72,4 @@ func isEnding(text string) bool {
 		return true
 	}
 	return false
-}
-
-// distance counts the slips of the finger between two words: a letter added,
-// dropped, changed, or swapped with the next.
-func distance(a, b []rune) int {
-	width := len(b) + 1
-	d := make([]int, (len(a)+1)*width)
-	for i := range len(a) + 1 {
-		for j := range width {
-			at := i*width + j
-			if i == 0 || j == 0 {
-				d[at] = i + j
-				continue
-			}
-			d[at] = min(d[at-1], d[at-width], d[at-width-1]) + 1
-			if a[i-1] == b[j-1] {
-				d[at] = min(d[at], d[at-width-1])
-			}
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[at] = min(d[at], d[at-2*width-2]+1)
-			}
-		}
-	}
-	return d[len(d)-1]
 }

@@ -45,12 +45,7 @@ func startRepairClient(t *testing.T, timeLimit time.Duration) *repairClient {
 	scope := Scope{Root: t.TempDir(), Caller: project.Caller{Env: append(c.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))}}
 	c.main = filepath.Join(scope.Root, "main.tex")
 	c.write(repairSource)
-	port := make(chan string, 2)
-	go func() {
-		_, err := Serve.Send(t.Context(), w, scope, ServeInput{Port: new(0), Token: probeToken}, func(p Progress) { port <- string(p.Data) })
-		port <- fmt.Sprint(err)
-	}()
-	c.host = "127.0.0.1:" + <-port
+	c.serve(w, scope)
 	return c
 }
 

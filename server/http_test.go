@@ -73,13 +73,17 @@ func startProbeServer(t *testing.T, caller project.Caller) *probeServer {
 	if s.call, err = w.NewCall(scope); err != nil {
 		t.Fatal(err)
 	}
+	s.serve(w, scope)
+	return s
+}
+
+func (s *probeServer) serve(w *Workbench, scope Scope) {
 	port := make(chan string, 2)
 	go func() {
-		_, err := Serve.Send(t.Context(), w, scope, ServeInput{Port: new(0), Token: probeToken}, func(p Progress) { port <- string(p.Data) })
+		_, err := Serve.Send(s.t.Context(), w, scope, ServeInput{Port: new(0), Token: probeToken}, func(p Progress) { port <- string(p.Data) })
 		port <- fmt.Sprint(err)
 	}()
 	s.host = "127.0.0.1:" + <-port
-	return s
 }
 
 // send makes a request with the token. headers are pairs, and an empty value removes one.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"galley/annotations"
+	"galley/internal/diag"
 	"galley/server"
 )
 
@@ -164,7 +165,7 @@ Rejected and failed annotations, and stale proposals, get another round. The exi
 					return
 				}
 				a.stdout.printf("%s: %s, %s, %d failed.\n", out.Model.Label,
-					count(counts[annotations.StatusProposed], "proposal"), count(counts[annotations.StatusAsked], "question"), counts[annotations.StatusFailed])
+					diag.Plural(counts[annotations.StatusProposed], "proposal"), diag.Plural(counts[annotations.StatusAsked], "question"), counts[annotations.StatusFailed])
 			}))
 		},
 	}

@@ -51,9 +51,9 @@ Comments that cannot be placed are listed, and importing a PDF again adds only w
 					a.printQuote(miss.Quote)
 					a.printSaying(miss.Author, miss.Note)
 				}
-				a.stdout.printf("Imported %s; %d not placed", count(len(out.Annotations), "annotation"), len(out.Unplaced))
+				a.stdout.printf("Imported %s; %d not placed", diag.Plural(len(out.Annotations), "annotation"), len(out.Unplaced))
 				if out.Known > 0 {
-					a.stdout.printf("; %d known already, with %s", out.Known, count(out.Replies, "new answer"))
+					a.stdout.printf("; %d known already, with %s", out.Known, diag.Plural(out.Replies, "new answer"))
 				}
 				a.stdout.printf(".\n")
 			})
@@ -95,7 +95,7 @@ func annotateExportCommand(a *app) *cobra.Command {
 				for _, number := range out.Unplaced {
 					a.stdout.printf("%s annotation %d is not in the PDF\n", a.stdout.paint(yellow, "left out:"), number)
 				}
-				a.stdout.printf("Wrote %s with %s.\n", oneLine(output), count(len(out.Exported.Exported), "annotation"))
+				a.stdout.printf("Wrote %s with %s.\n", oneLine(output), diag.Plural(len(out.Exported.Exported), "annotation"))
 			})
 		},
 	}

@@ -149,15 +149,15 @@ func (a *app) reportBuild(result server.BuildResult, took time.Duration, verbose
 
 		tally := ""
 		if n := diag.Count(result.Diagnostics, diag.SeverityWarning); n > 0 {
-			tally = ", " + count(n, "warning")
+			tally = ", " + diag.Plural(n, "warning")
 		}
 		switch pdf := oneLine(a.shown(result.PDF)); {
 		case result.Success && len(result.Passes) == 0:
-			out.printf("%s is up to date: %s%s\n", out.paint(green, pdf), count(result.Pages, "page"), tally)
+			out.printf("%s is up to date: %s%s\n", out.paint(green, pdf), diag.Plural(result.Pages, "page"), tally)
 		case result.Success:
-			out.printf("Built %s in %.2f s: %s%s\n", out.paint(green, pdf), took.Seconds(), count(result.Pages, "page"), tally)
+			out.printf("Built %s in %.2f s: %s%s\n", out.paint(green, pdf), took.Seconds(), diag.Plural(result.Pages, "page"), tally)
 		default:
-			faults := count(diag.Count(result.Diagnostics, diag.SeverityError), "error")
+			faults := diag.Plural(diag.Count(result.Diagnostics, diag.SeverityError), "error")
 			out.printf("%s %s%s. The log is %s\n", out.paint(red, "Failed:"), faults, tally, oneLine(a.shown(result.Log)))
 			if result.Recovered {
 				out.printf("What TeX recovered is in %s\n", pdf)

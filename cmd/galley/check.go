@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"galley/compile/check"
+	"galley/internal/diag"
 	"galley/internal/pdf"
 	"galley/server"
 )
@@ -99,7 +100,7 @@ func (a *app) printFixture(result check.Result) {
 func (a *app) printCheckSummary(report check.Report, htmlPath string) {
 	text, colour := fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed), green
 	if report.Updated > 0 {
-		text += ", " + count(report.Updated, "baseline") + " updated"
+		text += ", " + diag.Plural(report.Updated, "baseline") + " updated"
 	}
 	if report.Failed > 0 {
 		colour = red
@@ -209,12 +210,12 @@ func (a *app) printDifference(d check.Difference) {
 		}
 	}
 	if d.Same {
-		a.stdout.printf("%s\n", a.stdout.paint(green, "The PDFs are the same: "+count(d.NewPages, "page")+"."))
+		a.stdout.printf("%s\n", a.stdout.paint(green, "The PDFs are the same: "+diag.Plural(d.NewPages, "page")+"."))
 		return
 	}
-	text := "Differences on " + count(len(d.Pages), "page")
+	text := "Differences on " + diag.Plural(len(d.Pages), "page")
 	if d.Renumbered > 0 {
-		text += "; " + count(d.Renumbered, "later page") + " only renumbered"
+		text += "; " + diag.Plural(d.Renumbered, "later page") + " only renumbered"
 	}
 	a.stdout.printf("%s\n", a.stdout.paint(red, text+"."))
 }

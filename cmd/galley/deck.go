@@ -149,7 +149,7 @@ func deckCheckCommand(a *app) *cobra.Command {
 			}
 			warned := slices.ContainsFunc(out.Findings, func(f deck.Finding) bool { return f.Severity == diag.SeverityWarning })
 			return faultsIf(strict && warned,
-				a.reportDeck(out, out.Findings, "%s: %s, %s.", a.shown(out.Deck), count(out.PageCount, "page"), count(len(out.Findings), "finding")))
+				a.reportDeck(out, out.Findings, "%s: %s, %s.", a.shown(out.Deck), diag.Plural(out.PageCount, "page"), diag.Plural(len(out.Findings), "finding")))
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 for warnings too")
@@ -178,7 +178,7 @@ func deckSheetCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportDeck(out, out.Findings, "Wrote %s: %s.", output, count(out.PageCount, "page"))
+			return a.reportDeck(out, out.Findings, "Wrote %s: %s.", output, diag.Plural(out.PageCount, "page"))
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the picture to write, a .jpg or .png `file`")
@@ -241,7 +241,7 @@ func deckExportCommand(a *app) *cobra.Command {
 			if _, err := os.Stat(next); inFolder && err == nil {
 				a.stderr.printf("%s and any after it are left from an earlier export.\n", next)
 			}
-			return a.reportDeck(out, out.Findings, "Wrote %s: %s.", output, count(out.PageCount, "page"))
+			return a.reportDeck(out, out.Findings, "Wrote %s: %s.", output, diag.Plural(out.PageCount, "page"))
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "a .pdf or .html file, or a folder for pictures")
@@ -268,7 +268,7 @@ func deckOutlineCommand(a *app) *cobra.Command {
 				for i, page := range out.Pages {
 					steps := ""
 					if page.Steps > 0 {
-						steps = " (" + count(page.Steps, "step") + ")"
+						steps = " (" + diag.Plural(page.Steps, "step") + ")"
 					}
 					a.stdout.printf("%3d  %s:%d  %s%s\n", i+1, a.shown(page.File), page.Line, page.Title, steps)
 					for line := range strings.Lines(page.Notes) {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"galley/compile/fix"
+	"galley/internal/diag"
 	"galley/internal/project"
 	"galley/server"
 )
@@ -81,9 +82,9 @@ func (a *app) printRepair(out server.FixResult) {
 	case out.Before == fix.Counts{}:
 		a.stdout.printf("Nothing to fix.\n")
 	case out.ID == "":
-		a.stdout.printf("No repair found; %s and %s remain.\n", count(out.After.Errors, "error"), count(out.After.Warnings, "warning"))
+		a.stdout.printf("No repair found; %s and %s remain.\n", diag.Plural(out.After.Errors, "error"), diag.Plural(out.After.Warnings, "warning"))
 	default:
-		a.stdout.printf("%s -> %d, %s -> %d\n", count(out.Before.Errors, "error"), out.After.Errors, count(out.Before.Warnings, "warning"), out.After.Warnings)
+		a.stdout.printf("%s -> %d, %s -> %d\n", diag.Plural(out.Before.Errors, "error"), out.After.Errors, diag.Plural(out.Before.Warnings, "warning"), out.After.Warnings)
 	}
 	if out.Applied {
 		a.stdout.printf("%s\n", repairApplied)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"galley/internal/diag"
 	"galley/internal/history"
 	"galley/server"
 )
@@ -60,7 +61,7 @@ func historyCommand(a *app) *cobra.Command {
 					a.stdout.printf("There are no steps in the history.\n")
 				}
 				if out.Omitted > 0 {
-					a.stdout.printf("and %s; --limit 0 lists all\n", count(out.Omitted, "older step"))
+					a.stdout.printf("and %s; --limit 0 lists all\n", diag.Plural(out.Omitted, "older step"))
 				}
 			})
 		},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"galley/internal/diag"
 	"galley/internal/history"
 	"galley/proofread"
 	"galley/server"
@@ -87,7 +88,7 @@ func (a *app) decide(ctx context.Context, view *editView, versions map[string]st
 	if _, err := call(ctx, a, server.ProofreadApply, server.ProofreadApplyInput{Edits: chosen, Versions: versions}); err != nil {
 		return err
 	}
-	a.stdout.printf("Applied %s. `galley undo` goes back.\n", count(len(chosen), "edit"))
+	a.stdout.printf("Applied %s. `galley undo` goes back.\n", diag.Plural(len(chosen), "edit"))
 	return nil
 }
 

@@ -4,26 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
 	"galley/relay"
 	"galley/relay/relaytest"
 )
 
-// TestProofreadScripts gives each transcript a loopback model, which it has yet
-// to choose, and the "tool" command of the annotation transcripts.
-func TestProofreadScripts(t *testing.T) {
-	params := scripts("testdata/proofread")
-	params.Setup = func(env *testscript.Env) error {
-		model := relaytest.New(carelessModel)
-		env.Defer(model.Close)
-		env.Vars = append(append(env.Vars, model.Env()...), "GALLEY_MODEL=")
-		env.Values["env"] = &env.Vars
-		return setUpScript(env)
-	}
-	params.Cmds["tool"] = annotateToolCommand
-	testscript.Run(t, params)
-}
+func TestProofreadScripts(t *testing.T) { runWithModel(t, "testdata/proofread", carelessModel) }
 
 // carelessModel mends two faults, and makes two of its own.
 func carelessModel(c relaytest.Call) relaytest.Reply {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"galley/internal/diag"
 	"galley/internal/history"
 	"galley/proofread"
 )
@@ -131,7 +132,7 @@ func (v *editView) summarise(reader string) {
 		v.stdout.printf("No edits%s.\n", reader)
 		return
 	}
-	v.stdout.printf("%s, %d held%s.", count(safe, "safe edit"), v.held, reader)
+	v.stdout.printf("%s, %d held%s.", diag.Plural(safe, "safe edit"), v.held, reader)
 	if len(v.applied) > 0 {
 		v.stdout.printf(" Applied %d; `galley undo` goes back.", len(v.applied))
 	} else if safe > 0 {

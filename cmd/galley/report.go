@@ -29,7 +29,9 @@ func (a *app) report(result any, text func()) error {
 func (a *app) fail(failure *diag.Error) {
 	_ = a.report(server.Failure{Error: failure}, func() { // there is nowhere left to tell of a failed write
 		a.printDiagnostics(a.stderr, failure.Diagnostics)
-		a.stderr.printf("%s %s\n", a.stderr.paint(red, "galley:"), failure.Message)
+		if list := failure.Diagnostics; len(list) != 1 || failure.Message != fmt.Sprintf("%s:%d: %s", list[0].File, list[0].Line, list[0].Message) {
+			a.stderr.printf("%s %s\n", a.stderr.paint(red, "galley:"), failure.Message)
+		}
 	})
 }
 

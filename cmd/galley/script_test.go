@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"strings"
 	"testing"
 
+	"galley/relay/relaytest"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -100,5 +104,37 @@ func fieldCommand(ts *testscript.TestScript, negated bool, args []string) {
 	}
 	if got := fmt.Sprint(value); regexp.MustCompile("(?s)^(?:"+args[1]+")$").MatchString(got) == negated {
 		ts.Fatalf("%s is %q", args[0], got)
+	}
+}
+
+// runWithModel gives each transcript a loopback model, which it has yet
+// to choose, and the command "tool NAME JSON [FLAG...]", which calls an agent
+// tool through `galley mcp` and prints its result.
+func runWithModel(t *testing.T, dir string, answer func(relaytest.Call) relaytest.Reply) {
+	params := scripts(dir)
+	params.Setup = func(env *testscript.Env) error {
+		model := relaytest.New(answer)
+		env.Defer(model.Close)
+		env.Vars = append(append(env.Vars, model.Env()...), "GALLEY_MODEL=", "USER=writer")
+		env.Values["env"] = &env.Vars
+		return setUpScript(env)
+	}
+	params.Cmds["tool"] = toolCommand
+	testscript.Run(t, params)
+}
+
+func toolCommand(ts *testscript.TestScript, negated bool, args []string) {
+	cmd := exec.Command("galley", append([]string{"mcp"}, args[2:]...)...)
+	cmd.Dir, cmd.Env = ts.MkAbs("."), *ts.Value("env").(*[]string)
+	ctx := context.Background()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
+	ts.Check(err)
+	defer session.Close()
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: args[0], Arguments: json.RawMessage(args[1])})
+	if err == nil {
+		fmt.Fprintln(ts.Stdout(), result.Content[0].(*mcp.TextContent).Text)
+	}
+	if failed := err != nil || result.IsError; failed != negated {
+		ts.Fatalf("the tool failed: %v (%v)", failed, err)
 	}
 }

@@ -92,14 +92,6 @@ func (a *app) interactive() bool {
 	return !a.json && a.stdout.terminal && term.IsTerminal(int(os.Stdin.Fd()))
 }
 
-// count gives "1 page" or "2 pages".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // meterPause keeps the progress line from flickering.
 const meterPause = 80 * time.Millisecond
 

@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -93,22 +92,6 @@ func TestASlipIsToldFromAnotherName(t *testing.T) {
 	} {
 		if wrong, right, _ := strings.Cut(pair, " "); Misspells(wrong, right) != want {
 			t.Errorf("%s: want %t", pair, want)
-		}
-	}
-}
-
-func TestDistanceCountsSlips(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
-		word := make([]byte, 2+r.IntN(8))
-		for i := range word {
-			word[i] = byte('a' + r.IntN(3))
-		}
-		at := r.IntN(len(word) - 1)
-		right := string(word)
-		wrong := []string{right[:at] + right[at+1:], right[:at] + "z" + right[at:], right[:at] + "z" + right[at+1:], right[:at] + right[at+1:at+2] + right[at:at+1] + right[at+2:]}[r.IntN(4)]
-		if got := distance(wrong, right, 2); got != distance(right, wrong, 2) || got > 1 || (got == 0) != (wrong == right) {
-			t.Fatalf("%s and %s are %d apart", wrong, right, got)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (s *Source) bodyLines(span latex.Span, all []delimiter) []bodyLine {
 
 func (l bodyLine) startsWith(commands string) bool {
 	for command := range strings.FieldsSeq(commands) {
-		if rest, ok := strings.CutPrefix(l.text, command); ok && (rest == "" || !isLetter(rest[0])) {
+		if rest, ok := strings.CutPrefix(l.text, command); ok && (rest == "" || !latex.IsLetter(rest[0])) {
 			return true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"galley/internal/diag"
+	"galley/internal/latex"
 )
 
 //go:embed characters.txt
@@ -75,7 +76,7 @@ func (d *Document) spell(s *Source, at int, char string, forms []string) (Edit, 
 	case len(forms) == 0:
 		return s.replace(at, char, ""), true
 	case forms[0] == "accent":
-		return s.replace(at-1, string(before)+char, forms[1]+"{"+string(before)+"}"), isLetter(before)
+		return s.replace(at-1, string(before)+char, forms[1]+"{"+string(before)+"}"), latex.IsLetter(before)
 	}
 	inMaths := s.InMaths(at)
 	if last := forms[len(forms)-1]; last[0] != '$' && (!inMaths || len(forms) == 1) {
@@ -87,7 +88,7 @@ func (d *Document) spell(s *Source, at int, char string, forms []string) (Edit, 
 	next, _ := utf8.DecodeRuneInString(s.Src[at+len(char):])
 	isGreek := func(r rune) bool { return 0x370 <= r && r <= 0x3FF }
 	switch first, _ := utf8.DecodeRuneInString(char); {
-	case inMaths && isLetter(form[len(form)-1]) && isLetter(after):
+	case inMaths && latex.IsLetter(form[len(form)-1]) && latex.IsLetter(after):
 		form += " "
 	case inMaths:
 	case isGreek(first) && (isGreek(previous) || isGreek(next)):

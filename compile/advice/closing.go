@@ -31,7 +31,7 @@ func (d *Document) closeGroup(s *Source, g group) Advice {
 func (s *Source) excerptBefore(at int) string {
 	const longest = 40
 	from := at
-	for from > 0 && at-from < longest && !isSpace(s.Src[from-1]) {
+	for from > 0 && at-from < longest && !latex.IsSpace(s.Src[from-1]) {
 		from--
 	}
 	return strings.ToValidUTF8(s.Src[from:at], "")
@@ -181,7 +181,7 @@ func (s *Source) sound(span latex.Span) bool {
 func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
 	const maxPrecedentBytes = 120
 	start := g.ownerAt
-	if len(g.owner) < 2 && g.owner != "_" && g.owner != "^" || len(g.owner) == 2 && !isLetter(g.owner[1]) {
+	if len(g.owner) < 2 && g.owner != "_" && g.owner != "^" || len(g.owner) == 2 && !latex.IsLetter(g.owner[1]) {
 		// A group that nothing owns has a precedent only if it is one command.
 		if start = body.From - 1; !s.is(g.open+1, latex.Control) || d.count(s.Src[start:s.Tokens[g.open+1].To]+"}") < habitual {
 			return -1
@@ -208,8 +208,8 @@ func (d *Document) endByPrecedent(s *Source, g group, body latex.Span) int {
 		ends = append(ends, at)
 		// The precedent is certain if what follows it is the same too.
 		context := at + 1
-		for context < len(s.Src) && context < at+12 && isSpace(s.Src[context-1]) {
-			for context++; isLetter(s.byteAt(context - 1)); context++ {
+		for context < len(s.Src) && context < at+12 && latex.IsSpace(s.Src[context-1]) {
+			for context++; latex.IsLetter(s.byteAt(context - 1)); context++ {
 			}
 		}
 		if d.count(whole+s.Src[at:min(context, len(s.Src))]) > 0 {

@@ -175,7 +175,7 @@ func (s *Source) Find(text string, in latex.Span) []int {
 		before, after := s.byteAt(at-1), s.byteAt(at+len(text))
 		switch {
 		case token.Kind == latex.Comment, token.Kind == latex.Verbatim:
-		case text[0] == '\\' && (token.From != at || isLetter(text[len(text)-1]) && (isLetter(after) || after == '@')):
+		case text[0] == '\\' && (token.From != at || latex.IsLetter(text[len(text)-1]) && (latex.IsLetter(after) || after == '@')):
 		case text[0] != '\\' && token.Kind == latex.Control && text[0] < utf8.RuneSelf:
 		case isAlphanumeric(text[0]) && (isAlphanumeric(before) || isAlphanumeric(text[len(text)-1]) && isAlphanumeric(after)):
 		default:
@@ -271,10 +271,8 @@ func (s *Source) replace(at int, old, text string) Edit {
 	return Edit{Path: s.Path, From: at, To: at + len(old), Insert: text}
 }
 
-func isLetter(c byte) bool       { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
-func isAlphanumeric(c byte) bool { return isLetter(c) || isDigit(c) }
-func isSpace(c byte) bool        { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
+func isAlphanumeric(c byte) bool { return latex.IsLetter(c) || isDigit(c) }
 
 // among reports whether word is one of a list's, which spaces separate.
 func among(word, list string) bool {

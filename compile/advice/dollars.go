@@ -139,7 +139,7 @@ func (s *Source) formula(words []latex.Span, forward bool) []latex.Span {
 
 func endsWithMacro(word string) bool {
 	at := strings.LastIndexByte(word, '\\')
-	return at >= 0 && isProseWord(word[at+1:]) && isLetter(word[len(word)-1]) && everyday()[word[at:]] == unusual
+	return at >= 0 && isProseWord(word[at+1:]) && latex.IsLetter(word[len(word)-1]) && everyday()[word[at:]] == unusual
 }
 
 // isOnlyMaths reports whether a word could not stand in text.
@@ -162,7 +162,7 @@ func (s *Source) trimFormulaEnd(from, end int) int {
 			end--
 		case strings.HasSuffix(text, "''"), strings.HasSuffix(text, "'s"), strings.Contains(text, "--"):
 			return -1
-		case hyphen > 0 && !isSpace(text[hyphen-1]) && isProseWord(text[hyphen+1:]):
+		case hyphen > 0 && !latex.IsSpace(text[hyphen-1]) && isProseWord(text[hyphen+1:]):
 			end = from + hyphen
 		case depthOf(text) != 0, endsWithOperator(text) && strings.Contains(text, " "):
 			return -1
@@ -191,7 +191,7 @@ func startsWithOperator(word string) bool {
 		return true
 	}
 	end := 1
-	for end < len(word) && isLetter(word[end]) {
+	for end < len(word) && latex.IsLetter(word[end]) {
 		end++
 	}
 	return among(word[:end], operators)

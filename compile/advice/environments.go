@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"galley/internal/align"
 	"galley/internal/latex"
 )
 
@@ -237,7 +238,7 @@ func (d *Document) unclosedEnvironment(s *Source, begin delimiter, all []delimit
 	if body := s.TokenAt(begin.To + 1); s.is(body, latex.Verbatim) {
 		at := s.Tokens[body].From
 		for line := range strings.Lines(s.token(body)) {
-			if text := strings.TrimSpace(line); strings.HasPrefix(text, `\end`) && distance(text, begin.text(false), 2) <= 2 {
+			if text := strings.TrimSpace(line); strings.HasPrefix(text, `\end`) && align.Slips(text, begin.text(false), 2) <= 2 {
 				found.Code, found.At = MismatchedEnvironment, at+strings.Index(line, text)
 				found.advise = func() Advice {
 					return Advice{Hint: "Write " + begin.text(false) + ".", Edits: []Edit{s.replace(found.At, text, begin.text(false))}}

@@ -101,17 +101,17 @@ func (s *Source) mayRunTo(g group, i int) bool {
 		return false
 	case s.InMaths(at):
 		return s.InMaths(g.ownerAt) && !strings.Contains(between, "$")
-	case g.isLong(), g.isHeading(), g.owner == "", s.byteAt(closing-2) == '}' && s.Line(at) == s.Line(closing) && isSpace(between[0]) && !g.staysInParagraph():
+	case g.isLong(), g.isHeading(), g.owner == "", s.byteAt(closing-2) == '}' && s.Line(at) == s.Line(closing) && latex.IsSpace(between[0]) && !g.staysInParagraph():
 		return true
 	}
-	return !s.InMaths(g.ownerAt) && isSpace(between[0]) && len(strings.Fields(between)) <= fewWords && !strings.ContainsAny(between, ".,;") && s.byteAt(at+1) != ' '
+	return !s.InMaths(g.ownerAt) && latex.IsSpace(between[0]) && len(strings.Fields(between)) <= fewWords && !strings.ContainsAny(between, ".,;") && s.byteAt(at+1) != ' '
 }
 
 // stray makes the brace that is token i the one to remove.
 func (s *Source) stray(found Imbalance, i int) Imbalance {
 	found.At = s.Tokens[i].From
 	edit := s.replace(found.At, "}", "")
-	if isSpace(s.byteAt(found.At-1)) && s.byteAt(found.At+1) == ' ' {
+	if latex.IsSpace(s.byteAt(found.At-1)) && s.byteAt(found.At+1) == ' ' {
 		edit.To++
 	}
 	// An empty line would end the paragraph.

@@ -203,8 +203,8 @@ func (s *Source) likeliestOrphan(dollars []int) (index int, opens, certain bool)
 // roleCost says how oddly a dollar sign is placed for opening or closing a formula.
 func (s *Source) roleCost(i int, opens bool) int {
 	before, after := s.byteAt(s.Tokens[i].From-1), s.byteAt(s.Tokens[i].To)
-	startsWord := before == 0 || isSpace(before) || strings.IndexByte("(~[{", before) >= 0
-	endsWord := after == 0 || isSpace(after) || strings.IndexByte(".,;:)]}'?", after) >= 0
+	startsWord := before == 0 || latex.IsSpace(before) || strings.IndexByte("(~[{", before) >= 0
+	endsWord := after == 0 || latex.IsSpace(after) || strings.IndexByte(".,;:)]}'?", after) >= 0
 	cost := 0
 	if startsWord != opens {
 		cost += 2
@@ -244,8 +244,8 @@ func (s *Source) oddness(first, last int) (asText, asMaths int) {
 // punctuation around it.
 func isProseWord(text string) bool {
 	text = strings.TrimRight(strings.TrimLeft(text, "(`\"["), ".,;:!?)'\"]")
-	return len(text) >= 2 && (isLetter(text[0]) || text[0] >= 0x80) && (isLetter(text[1]) || text[1] >= 0x80 || text[1] == '.') &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r < 0x80 && !isLetter(byte(r)) && !strings.ContainsRune("-'./", r) })
+	return len(text) >= 2 && (latex.IsLetter(text[0]) || text[0] >= 0x80) && (latex.IsLetter(text[1]) || text[1] >= 0x80 || text[1] == '.') &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r < 0x80 && !latex.IsLetter(byte(r)) && !strings.ContainsRune("-'./", r) })
 }
 
 // UnpairedFence returns the offset of a \left or \right in a span whose partner

@@ -4,29 +4,13 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"galley/internal/align"
+	"galley/internal/latex"
 )
 
 // maxNameBytes bounds the names that are compared. No label or command is longer.
 const maxNameBytes = 200
-
-// distance counts the slips that turn a into b: a character added, dropped or
-// changed, or two swapped. It stops counting above limit.
-func distance(a, b string, limit int) int {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	switch {
-	case a == "" || b == "":
-		return min(len(a)+len(b), limit+1)
-	case limit == 0 || len(a)-len(b) > limit || len(b)-len(a) > limit:
-		return limit + 1
-	}
-	rest := min(distance(a[1:], b, limit-1), distance(a, b[1:], limit-1), distance(a[1:], b[1:], limit-1))
-	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
-		rest = min(rest, distance(a[2:], b[2:], limit-1))
-	}
-	return 1 + rest
-}
 
 // nearest returns the candidates that are fewest slips from name, in order, and
 // how many slips that is. A difference of case alone counts as one.
@@ -37,7 +21,7 @@ func nearest(name string, candidates iter.Seq[string]) (near []string, slips int
 		slips = 2
 	}
 	for candidate := range candidates {
-		n := distance(name, candidate, slips)
+		n := align.Slips(name, candidate, slips)
 		if strings.EqualFold(name, candidate) {
 			n = 1
 		}
@@ -66,10 +50,10 @@ func isSlipOf(wrong, right string) bool {
 	}
 	// The slip lies in the word right[from:to].
 	from, to := at, at
-	for from > 0 && isLetter(right[from-1]) {
+	for from > 0 && latex.IsLetter(right[from-1]) {
 		from--
 	}
-	for to < len(right) && isLetter(right[to]) {
+	for to < len(right) && latex.IsLetter(right[to]) {
 		to++
 	}
 	longer := wrong
@@ -87,9 +71,9 @@ func isSlipOf(wrong, right string) bool {
 		// The last letter of a word, unless it may be one of a series: plota, posx, nodeA.
 		pair := string(c) + right[at:]
 		return to-from > 4 && !isCapital(c) && !isCapital(right[at]) && strings.Trim(pair, "abcdef") != "" && strings.Trim(pair, "xyz") != "" && strings.Trim(pair, "lr") != ""
-	case at == len(longer)-1, len(wrong) != len(right) && c == 's' && !isLetter(longer[at+1]):
+	case at == len(longer)-1, len(wrong) != len(right) && c == 's' && !latex.IsLetter(longer[at+1]):
 		return false
-	case !isLetter(c) && (len(wrong) != len(right) || !isLetter(right[at])): // a separator
+	case !latex.IsLetter(c) && (len(wrong) != len(right) || !latex.IsLetter(right[at])): // a separator
 		return true
 	case len(wrong) == len(right) && isCapital(c) && isCapital(right[at]):
 		return false

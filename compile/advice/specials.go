@@ -133,7 +133,7 @@ func (s *Source) isIdentifier(word latex.Span) bool {
 		return true
 	}
 	head, tail, _ := strings.Cut(strings.TrimLeft(text, "_"), "_")
-	return strings.Count(text, "_") > 1 && len(text) > 5 || len(head) >= 2 && len(tail) >= 2 && isLetter(tail[0]) || len(head) >= 4 && len(tail) >= 1
+	return strings.Count(text, "_") > 1 && len(text) > 5 || len(head) >= 2 && len(tail) >= 2 && latex.IsLetter(tail[0]) || len(head) >= 4 && len(tail) >= 1
 }
 
 func (s *Source) adviseMathsInText(at int) Advice {

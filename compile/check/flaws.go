@@ -61,7 +61,7 @@ func (p *inspected) flaws(ctx context.Context) ([]diag.Diagnostic, error) {
 		}
 	}
 	if invalid != "" {
-		found = append(found, diag.Diagnostic{Severity: diag.SeverityError, Code: CodeInvalidPDF, File: p.Name, Message: "the PDF is not valid: " + shorten(invalid, maxEditRunes)})
+		found = append(found, diag.Diagnostic{Severity: diag.SeverityError, Code: CodeInvalidPDF, File: p.Name, Message: "the PDF is not valid: " + diag.Shorten(invalid, maxEditRunes)})
 	}
 	return found, nil
 }

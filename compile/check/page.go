@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"galley/internal/diag"
 	"galley/internal/pdf"
 )
 
@@ -58,8 +59,8 @@ func (p Page) Title() string {
 func describe(p pair, found pdf.Difference, linkBorders bool) Page {
 	page := Page{Change: Changed, Old: p.old, New: p.new, regions: found.Regions}
 	for _, edit := range found.Edits[:min(len(found.Edits), maxEdits)] {
-		edit.Before, edit.After = shorten(edit.Before, maxEditRunes), shorten(edit.After, maxEditRunes)
-		edit.Delete, edit.Insert = shorten(edit.Delete, maxEditRunes), shorten(edit.Insert, maxEditRunes)
+		edit.Before, edit.After = diag.Shorten(edit.Before, maxEditRunes), diag.Shorten(edit.After, maxEditRunes)
+		edit.Delete, edit.Insert = diag.Shorten(edit.Delete, maxEditRunes), diag.Shorten(edit.Insert, maxEditRunes)
 		page.Words = append(page.Words, edit)
 	}
 	page.OmittedWords = len(found.Edits) - len(page.Words)
@@ -78,7 +79,7 @@ func describe(p pair, found pdf.Difference, linkBorders bool) Page {
 	switch {
 	case len(found.Edits) > 0:
 		const quotedRunes = 40
-		gone, come := shorten(found.Edits[0].Delete, quotedRunes), shorten(found.Edits[0].Insert, quotedRunes)
+		gone, come := diag.Shorten(found.Edits[0].Delete, quotedRunes), diag.Shorten(found.Edits[0].Insert, quotedRunes)
 		text := `"` + gone + `" became "` + come + `"`
 		if gone == "" {
 			text = `"` + come + `" was inserted`
@@ -86,12 +87,12 @@ func describe(p pair, found pdf.Difference, linkBorders bool) Page {
 			text = `"` + gone + `" was deleted`
 		}
 		if more := len(found.Edits) - 1; more > 0 {
-			text += ", and " + plural(more, "more passage")
+			text += ", and " + diag.Plural(more, "more passage")
 		}
 		parts = append(parts, text)
 	case len(found.Regions) > 0:
 		at := page.Regions[0]
-		parts = append(parts, fmt.Sprintf("the same words look different in %s, first at %.0f,%.0f pt", plural(len(found.Regions), "region"), at.X, at.Y))
+		parts = append(parts, fmt.Sprintf("the same words look different in %s, first at %.0f,%.0f pt", diag.Plural(len(found.Regions), "region"), at.X, at.Y))
 	case linkBorders:
 		parts = append(parts, "the borders of its links")
 	}
@@ -100,18 +101,4 @@ func describe(p pair, found pdf.Difference, linkBorders bool) Page {
 	}
 	page.Summary = strings.Join(parts, "; ")
 	return page
-}
-
-func shorten(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

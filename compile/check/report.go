@@ -40,7 +40,7 @@ func (r *Report) HTML(ctx context.Context) ([]byte, error) {
 // HTML gives the difference as one file that needs no other.
 func (d *Difference) HTML(ctx context.Context, oldName, newName string) ([]byte, error) {
 	result := Result{Name: oldName + " → " + newName, Status: Failed, Problems: d.Findings, Pages: d.Pages, difference: d}
-	title := "Differences on " + plural(len(d.Pages), "page")
+	title := "Differences on " + diag.Plural(len(d.Pages), "page")
 	if d.Same {
 		title, result.Status = "No differences", Passed
 	}
@@ -106,7 +106,7 @@ func page(ctx context.Context, command, title string, results []Result) ([]byte,
 		}
 	}
 	if len(quiet) > 0 {
-		m.add("<details><summary>%s unchanged</summary><ul>\n", plural(len(quiet), "result"))
+		m.add("<details><summary>%s unchanged</summary><ul>\n", diag.Plural(len(quiet), "result"))
 		for _, name := range quiet {
 			m.add("<li>%s</li>\n", name)
 		}
@@ -129,7 +129,7 @@ func (m *markup) result(result Result, pictureOf func(page int) pdf.Overlay) {
 			m.add("<li>%s <del>%s</del> <ins>%s</ins> %s</li>\n", w.Before, w.Delete, w.Insert, w.After)
 		}
 		if p.OmittedWords > 0 {
-			m.add("<li>and %s</li>\n", plural(p.OmittedWords, "more passage"))
+			m.add("<li>and %s</li>\n", diag.Plural(p.OmittedWords, "more passage"))
 		}
 		m.add("</ul>\n<div class=\"pictures\">\n")
 		pictures := pictureOf(i)
@@ -140,7 +140,7 @@ func (m *markup) result(result Result, pictureOf func(page int) pdf.Overlay) {
 			}
 		}
 		if pictures.Old == nil && pictures.New == nil {
-			m.add("<p class=\"hint\">Not pictured: a report shows %s.</p>\n", plural(maxPictured, "page"))
+			m.add("<p class=\"hint\">Not pictured: a report shows %s.</p>\n", diag.Plural(maxPictured, "page"))
 		}
 		m.add("</div>\n")
 	}

@@ -245,7 +245,7 @@ func (t *trial) compare(ctx context.Context, old, now *baseline, fresh *inspecte
 	for i, page := range difference.Pages[:min(len(difference.Pages), mostPages)] {
 		problem := t.problem(CodePageChanged, "", "%s", page.Title())
 		if more := len(difference.Pages) - mostPages; i == mostPages-1 && more > 0 {
-			problem.Message += "; and " + plural(more, "more page")
+			problem.Message += "; and " + diag.Plural(more, "more page")
 		}
 		t.changes = append(t.changes, problem)
 	}

@@ -5,17 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
 	"galley/internal/diag"
 	"galley/internal/project"
+	"galley/internal/stamp"
 )
 
 const (
-	// maxCached bounds each cache. An entry is a few hundred bytes.
-	maxCached = 100_000
 	// maxFolders bounds a search for roots. The Linux tree has 6,000 folders.
 	maxFolders = 100_000
 )
@@ -23,58 +19,9 @@ const (
 // What was read from disk outlives a request, and is checked against the disk
 // by each request that uses it.
 var (
-	sourceCache stampedCache[*source]
-	folderCache stampedCache[*folder]
+	sourceCache stamp.Memo[*source]
+	folderCache stamp.Memo[*folder]
 )
-
-// stamp changes whenever a file's content does.
-type stamp struct {
-	device, inode uint64
-	size          int64
-	changed       syscall.Timespec
-}
-
-type stampedCache[T any] struct {
-	mu      sync.Mutex
-	entries map[string]stamped[T]
-}
-
-type stamped[T any] struct {
-	stamp stamp
-	value T
-}
-
-// get returns what load made of path, calling it again if the file has changed.
-func (c *stampedCache[T]) get(path string, load func() (T, error)) (T, error) {
-	var info syscall.Stat_t
-	if err := syscall.Stat(path, &info); err != nil {
-		return load()
-	}
-	now := stamp{info.Dev, info.Ino, info.Size, info.Ctim}
-	c.mu.Lock()
-	entry, ok := c.entries[path]
-	c.mu.Unlock()
-	if ok && entry.stamp == now {
-		return entry.value, nil
-	}
-	// A second write within one tick of the file system's clock would leave the
-	// stamp as it is, so a file that young is not kept.
-	tick := 50 * time.Millisecond
-	if now.changed.Nsec == 0 {
-		tick = 2 * time.Second
-	}
-	settled := time.Since(time.Unix(now.changed.Unix())) > tick
-	value, err := load()
-	if err == nil && settled {
-		c.mu.Lock()
-		if c.entries == nil || len(c.entries) >= maxCached {
-			c.entries = map[string]stamped[T]{}
-		}
-		c.entries[path] = stamped[T]{now, value}
-		c.mu.Unlock()
-	}
-	return value, err
-}
 
 // folder is a listing, with names in lexical order.
 type folder struct {
@@ -145,7 +92,7 @@ func (f *finder) fail(err error) {
 func (f *finder) list(dir string) *folder {
 	listing, ok := f.folders[dir]
 	if !ok {
-		listing, _ = folderCache.get(dir, func() (*folder, error) { return readFolder(dir) })
+		listing, _ = folderCache.Get(dir, stamp.Of(dir), func() (*folder, error) { return readFolder(dir) })
 		f.folders[dir] = listing
 	}
 	return listing
@@ -175,7 +122,7 @@ func (f *finder) source(path string) *source {
 	}
 	if resolved := f.resolve(path); resolved != "" {
 		var err error
-		s, err = sourceCache.get(resolved, func() (*source, error) {
+		s, err = sourceCache.Get(resolved, stamp.Of(resolved), func() (*source, error) {
 			data, err := f.project.ReadFile(resolved)
 			return scan(string(data)), err
 		})

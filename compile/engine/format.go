@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"galley/internal/sandbox"
+	"galley/internal/stamp"
 )
 
 // TeX Live compresses its formats, and unpacking one is a tenth of a short run.
@@ -22,7 +23,7 @@ const maxFormatBytes = 512 << 20
 // format is the one that a run will probably load.
 type format struct {
 	path  string
-	stamp Stamp
+	stamp stamp.Stamp
 	// unpacked waits for the file, which is nil if the format is not packed.
 	unpacked func() *os.File
 }
@@ -31,7 +32,7 @@ func (r *run) prepareFormat() {
 	for _, tree := range r.command.Policy.Read {
 		found, _ := filepath.Glob(filepath.Join(tree, "web2c", "*", r.command.Args[0]+".fmt"))
 		if len(found) > 0 {
-			f := &format{found[0], stampOf(found[0]), sync.OnceValue(func() *os.File { return unpack(found[0]) })}
+			f := &format{found[0], stamp.Of(found[0]), sync.OnceValue(func() *os.File { return unpack(found[0]) })}
 			r.format = f
 			r.pool.chores.Go(func() { f.unpacked() })
 			return
@@ -69,7 +70,7 @@ func (r *run) giveFormat(call *sandbox.Call, path string) (answered bool) {
 	}
 	defer r.dropFormat()
 	file := f.unpacked()
-	if file == nil || stampOf(path) != f.stamp {
+	if file == nil || stamp.Of(path) != f.stamp {
 		return false
 	}
 	fd, err := call.Give(int(file.Fd()), -1, false)

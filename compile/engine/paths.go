@@ -12,6 +12,7 @@ import (
 
 	"galley/internal/project"
 	"galley/internal/sandbox"
+	"galley/internal/stamp"
 )
 
 // maxRefusals bounds the refused paths that are reported for one run.
@@ -180,7 +181,7 @@ func (r *run) answerLook(call *sandbox.Call, name string) error {
 // openFolder fills a folder with stand-ins and opens it for the program, which
 // may not list folders by itself lest it find those of other runs.
 func (r *run) openFolder(call *sandbox.Call, name string) error {
-	if filepath.IsAbs(name) || !stampOf(r.folder.path(name)).isFolder() {
+	if filepath.IsAbs(name) || !stamp.Of(r.folder.path(name)).IsFolder() {
 		return proceed(call)
 	}
 	r.observe(name, aspectListing)
@@ -321,7 +322,7 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 		// In a user's own tree a link may lead anywhere, where Landlock would
 		// refuse it without a word.
 		if call.Kind == sandbox.Open && !below(clean, "/usr", "/lib", "/etc", "/var", r.command.Program) {
-			if target, err := filepath.EvalSymlinks(path); err == nil && !below(target, policy.Read...) && stampOf(target).isFile() {
+			if target, err := filepath.EvalSymlinks(path); err == nil && !below(target, policy.Read...) && stamp.Of(target).IsFile() {
 				return r.answerLook(call, target)
 			}
 		}
@@ -362,7 +363,7 @@ func (r *run) observeInstalled(call *sandbox.Call, path string) {
 
 // hollow reports whether dir is a folder with nothing but folders below it.
 func (r *run) hollow(dir string) bool {
-	if !r.view.snapshot.stamp(dir).isFolder() {
+	if !r.view.snapshot.stamp(dir).IsFolder() {
 		return false
 	}
 	r.observe(dir, aspectInstalled)

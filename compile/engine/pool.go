@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"galley/internal/sandbox"
+	"galley/internal/stamp"
 )
 
 // Pool runs commands and keeps their checkpoints. It is safe for concurrent use.
@@ -20,8 +21,8 @@ type Pool struct {
 	limit     int64
 	start     func() Start
 	watchable func() bool
-	digests   memo[Digest]
-	measurers memo[bool]
+	digests   stamp.Memo[Digest]
+	measurers stamp.Memo[bool]
 
 	mu          sync.Mutex
 	checkpoints []*checkpoint

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"galley/internal/diag"
+	"galley/internal/stamp"
 )
 
 // CodeDiskFull is the error of a run whose scratch folder has no room.
@@ -67,7 +68,7 @@ func (s *scratch) root() (string, error) {
 // containers and machines too.
 func owner(pid int) string {
 	host, _ := os.Hostname()
-	return strings.ReplaceAll(host, ".", "_") + "-" + strconv.FormatUint(stampOf("/proc/self/ns/pid").Inode, 36) + "-" + strconv.Itoa(pid)
+	return strings.ReplaceAll(host, ".", "_") + "-" + strconv.FormatUint(stamp.Of("/proc/self/ns/pid").Inode, 36) + "-" + strconv.Itoa(pid)
 }
 
 // sweep removes the folders of processes that ended together with their janitor.

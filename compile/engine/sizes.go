@@ -41,9 +41,13 @@ func (r *run) scanPackage(path string) {
 	case "epstopdf-base.sty", "l3backend-pdftex.def", "l3backend-luatex.def", "rerunfilecheck.sty", "hyperxmp.sty", "tcbprocessing.code.tex": // ask about pictures and generated files
 		return
 	}
-	stamp := r.view.snapshot.stamp(path)
+	at := r.view.snapshot.stamp(path)
 	r.scans.Go(func() {
-		if r.pool.measurers.get(path, stamp, func() bool { code, _ := os.ReadFile(path); return asksForSize(code) }) {
+		measures, _ := r.pool.measurers.Get(path, at, func() (bool, error) {
+			code, err := os.ReadFile(path)
+			return asksForSize(code), err
+		})
+		if measures {
 			r.scanFound.Store(true)
 		}
 	})

@@ -11,48 +11,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"galley/internal/project"
+	"galley/internal/stamp"
 )
 
 // Digest identifies contents.
 type Digest = [sha256.Size]byte
-
-// Stamp is what stat says of a file. The zero Stamp is a missing file.
-type Stamp struct {
-	Inode             uint64
-	Size              int64
-	Modified, Changed int64
-	Mode              uint32
-}
-
-// clockTick is more than the step of the clock that stamps files. A file that
-// changed within it could change again and keep its stamp.
-const clockTick = 20 * time.Millisecond
-
-func stampOf(path string) Stamp {
-	var st unix.Stat_t
-	if unix.Stat(path, &st) != nil {
-		return Stamp{}
-	}
-	s := Stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Mode}
-	// Whole seconds betray a file system that keeps nothing finer.
-	tick := clockTick
-	if st.Ctim.Nsec == 0 {
-		tick = 2 * time.Second
-	}
-	if now := time.Now(); now.Sub(time.Unix(0, s.Changed)).Abs() < tick {
-		s.Changed = -now.UnixNano() // equals no other stamp
-	}
-	return s
-}
-
-func (s Stamp) exists() bool   { return s.Mode != 0 }
-func (s Stamp) isFolder() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
-func (s Stamp) isFile() bool   { return s.Mode&unix.S_IFMT == unix.S_IFREG }
 
 // presence is what stands at a name.
 type presence uint8
@@ -69,7 +34,7 @@ type entry struct {
 	presence presence
 	// path is the real file, or "" for one of the overlay.
 	path  string
-	stamp Stamp
+	stamp stamp.Stamp
 
 	mu     sync.Mutex
 	data   []byte
@@ -102,21 +67,21 @@ func (e *entry) bytes() []byte {
 // edit during the build belongs wholly to the next.
 type Snapshot struct {
 	project *project.Project
-	digests *memo[Digest]
+	digests *stamp.Memo[Digest]
 
 	mu       sync.Mutex
 	entries  map[string]*entry
 	listings map[string]map[string][]string // folder -> lower-case name -> names
-	stamps   map[string]Stamp
+	stamps   map[string]stamp.Stamp
 }
 
 // Snapshot begins a look at a project.
 func (p *Pool) Snapshot(proj *project.Project) *Snapshot { return newSnapshot(proj, &p.digests) }
 
-func newSnapshot(proj *project.Project, digests *memo[Digest]) *Snapshot {
+func newSnapshot(proj *project.Project, digests *stamp.Memo[Digest]) *Snapshot {
 	return &Snapshot{
 		project: proj, digests: digests,
-		entries: map[string]*entry{}, listings: map[string]map[string][]string{}, stamps: map[string]Stamp{},
+		entries: map[string]*entry{}, listings: map[string]map[string][]string{}, stamps: map[string]stamp.Stamp{},
 	}
 }
 
@@ -136,22 +101,20 @@ func (s *Snapshot) Fresh() bool {
 		}
 	}
 	for path, was := range stamps {
-		if is := stampOf(path); is != was && (!is.isFolder() || !was.isFolder()) {
+		if is := stamp.Of(path); is != was && (!is.IsFolder() || !was.IsFolder()) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *Snapshot) stamp(path string) Stamp {
+func (s *Snapshot) stamp(path string) stamp.Stamp {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stamp, ok := s.stamps[path]
-	if !ok {
-		stamp = stampOf(path)
-		s.stamps[path] = stamp
+	if _, ok := s.stamps[path]; !ok {
+		s.stamps[path] = stamp.Of(path)
 	}
-	return stamp
+	return s.stamps[path]
 }
 
 // find looks for an absolute path. Like TeX Live, it settles for a name that
@@ -170,19 +133,19 @@ func (s *Snapshot) find(path string) *entry {
 		if len(names) == 0 {
 			return e
 		}
-		if exact := stampOf(path); !exact.exists() {
-			if path = filepath.Join(dir, names[0]); !stampOf(path).isFile() {
+		if exact := stamp.Of(path); !exact.Exists() {
+			if path = filepath.Join(dir, names[0]); !stamp.Of(path).IsFile() {
 				return e
 			}
 		}
 	}
 	var readable bool
 	e.path, readable = s.project.Readable(path)
-	switch e.stamp = stampOf(e.path); {
-	case e.stamp.isFolder():
+	switch e.stamp = stamp.Of(e.path); {
+	case e.stamp.IsFolder():
 		e.presence = isFolder
-	case !e.stamp.exists():
-	case e.stamp.isFile() && (readable || s.project.NoSandbox):
+	case !e.stamp.Exists():
+	case e.stamp.IsFile() && (readable || s.project.NoSandbox):
 		e.presence = isFile
 	default:
 		e.presence = barred
@@ -216,58 +179,30 @@ func (s *Snapshot) digest(name string, e *entry) Digest {
 	if e.digest == nil && e.loaded {
 		e.digest = new(sha256.Sum256(e.data))
 	} else if e.digest == nil {
-		e.digest = new(s.digests.get(e.path, e.stamp, func() (sum Digest) {
-			if f, err := os.Open(e.path); err == nil {
-				defer f.Close()
-				h := sha256.New()
-				_, _ = io.Copy(h, f) // a short read gives a digest that will not match
-				h.Sum(sum[:0])
+		// A file that cannot be read gives a digest that will not match.
+		sum, _ := s.digests.Get(e.path, e.stamp, func() (sum Digest, err error) {
+			f, err := os.Open(e.path)
+			if err != nil {
+				return sum, err
 			}
-			return sum
-		}))
+			defer f.Close()
+			h := sha256.New()
+			_, err = io.Copy(h, f)
+			return Digest(h.Sum(nil)), err
+		})
+		e.digest = &sum
 	}
 	return *e.digest
 }
 
-func (s *Snapshot) namesDigest(dir string, stamp Stamp) Digest {
-	return s.digests.get(dir, stamp, func() (sum Digest) {
-		found, _ := os.ReadDir(dir)
+func (s *Snapshot) namesDigest(dir string, at stamp.Stamp) Digest {
+	sum, _ := s.digests.Get(dir, at, func() (Digest, error) {
+		found, err := os.ReadDir(dir)
 		h := sha256.New()
 		for _, f := range found {
 			_, _ = io.WriteString(h, f.Name()+"/")
 		}
-		h.Sum(sum[:0])
-		return sum
+		return Digest(h.Sum(nil)), err
 	})
-}
-
-// memo remembers a fact about each file for as long as its stamp holds.
-type memo[T any] struct {
-	mu    sync.Mutex
-	facts map[string]fact[T]
-}
-
-type fact[T any] struct {
-	stamp Stamp
-	value T
-}
-
-// memoFiles is several times the files of a large book with all its packages.
-const memoFiles = 20000
-
-func (m *memo[T]) get(path string, stamp Stamp, find func() T) T {
-	m.mu.Lock()
-	known, ok := m.facts[path]
-	m.mu.Unlock()
-	if ok && known.stamp == stamp {
-		return known.value
-	}
-	value := find()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.facts == nil || len(m.facts) >= memoFiles {
-		m.facts = map[string]fact[T]{}
-	}
-	m.facts[path] = fact[T]{stamp, value}
-	return value
+	return sum
 }

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"slices"
 	"strings"
+
+	"galley/internal/stamp"
 )
 
 // Aspect is what a program learnt about a name.
@@ -26,7 +28,7 @@ type Sight struct {
 	Name     string
 	Aspect   Aspect
 	Presence presence
-	Stamp    Stamp
+	Stamp    stamp.Stamp
 	Digest   Digest
 }
 
@@ -37,8 +39,8 @@ func (v *View) look(name string, aspect Aspect) Sight {
 	case aspectInstalled:
 		// Programs try out their right to write in TeX's folders, so a folder is
 		// judged by the names in it.
-		if s.Stamp = v.snapshot.stamp(name); s.Stamp.isFolder() {
-			s.Digest, s.Stamp = v.snapshot.namesDigest(name, s.Stamp), Stamp{Mode: s.Stamp.Mode}
+		if s.Stamp = v.snapshot.stamp(name); s.Stamp.IsFolder() {
+			s.Digest, s.Stamp = v.snapshot.namesDigest(name, s.Stamp), stamp.Stamp{Mode: s.Stamp.Mode}
 		}
 		return s
 	case aspectUnknown:
@@ -51,7 +53,7 @@ func (v *View) look(name string, aspect Aspect) Sight {
 	case aspect == aspectContents && e.presence == isFile:
 		s.Digest = v.snapshot.digest(name, e)
 	case aspect == aspectSize && e.presence == isFile:
-		s.Stamp = Stamp{Size: e.stamp.Size, Modified: e.stamp.Modified}
+		s.Stamp = stamp.Stamp{Size: e.stamp.Size, Modified: e.stamp.Modified}
 	case aspect == aspectListing:
 		s.Digest = sha256.Sum256([]byte(strings.Join(v.list(name), "/")))
 	}
@@ -99,7 +101,7 @@ func (t Trace) Changed(c *Command) *Change {
 	return nil
 }
 
-func (s Sight) found() bool { return s.Presence != absent || s.Stamp.exists() }
+func (s Sight) found() bool { return s.Presence != absent || s.Stamp.Exists() }
 
 // Complete reports whether the trace covers the files on disk. If not, it can
 // only tell whether the overlay changed.
@@ -114,7 +116,7 @@ func (t Trace) Names() (read, installed, missing []string) {
 		switch {
 		case (s.Aspect == aspectContents || s.Aspect == aspectBeginning) && s.Presence == isFile:
 			read = append(read, s.Name)
-		case s.Aspect == aspectInstalled && s.Stamp.isFile():
+		case s.Aspect == aspectInstalled && s.Stamp.IsFile():
 			installed = append(installed, s.Name)
 		case s.Aspect == aspectPresence && s.Presence == absent:
 			missing = append(missing, s.Name)
@@ -275,7 +277,7 @@ func (s *segment) trace(command Digest, v *View) Trace {
 			if t.sources[name], _ = v.Read(name); reads[name] > len(t.sources[name]) {
 				add(v.look(name, aspectContents))
 			} else {
-				add(v.lookAgain(Sight{Name: name, Aspect: aspectBeginning, Stamp: Stamp{Size: int64(reads[name])}}))
+				add(v.lookAgain(Sight{Name: name, Aspect: aspectBeginning, Stamp: stamp.Stamp{Size: int64(reads[name])}}))
 			}
 		}
 		add(s.sights[done:]...)

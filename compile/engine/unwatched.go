@@ -7,6 +7,7 @@ import (
 
 	"galley/internal/diag"
 	"galley/internal/sandbox"
+	"galley/internal/stamp"
 )
 
 // Where a child's calls cannot be watched, the program runs cold on a copy of
@@ -88,7 +89,7 @@ func (r *run) findWritten() {
 		if err != nil || !f.Type().IsRegular() || !r.mayWrite(name) {
 			return nil //nolint:nilerr // The program may be removing files meanwhile.
 		}
-		if !r.folder.shown[name] || stampOf(path).Modified != r.view.find(name).stamp.Modified {
+		if !r.folder.shown[name] || stamp.Of(path).Modified != r.view.find(name).stamp.Modified {
 			r.written[name] = nil
 		}
 		return nil

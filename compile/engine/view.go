@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"galley/internal/stamp"
 )
 
 // File is a file that is not on disk.
@@ -34,7 +36,7 @@ func (s *Snapshot) View(dir string, files map[string]File, hidden []string) *Vie
 		path := v.Abs(name)
 		v.overlay[path] = &entry{
 			presence: isFile, data: f.Data, loaded: true,
-			stamp: Stamp{Size: int64(len(f.Data)), Modified: f.Modified.UnixNano()},
+			stamp: stamp.Stamp{Size: int64(len(f.Data)), Modified: f.Modified.UnixNano()},
 		}
 		for at := filepath.Dir(path); at != dir && v.overlay[at] == nil; at = filepath.Dir(at) {
 			v.overlay[at] = &entry{presence: isFolder}

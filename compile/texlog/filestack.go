@@ -3,6 +3,8 @@ package texlog
 import (
 	"slices"
 	"strings"
+
+	"galley/internal/latex"
 )
 
 const (
@@ -142,7 +144,5 @@ func hasExtension(name string) bool {
 	const longest = 12 // as in .pdf_tex and .pygstyle
 	dot := strings.LastIndexByte(name, '.')
 	extension := name[dot+1:]
-	return dot > 0 && extension != "" && len(extension) <= longest && isLetter(extension[0]) && !strings.ContainsAny(extension, "/ ()")
+	return dot > 0 && extension != "" && len(extension) <= longest && latex.IsLetter(extension[0]) && !strings.ContainsAny(extension, "/ ()")
 }
-
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -1,6 +1,7 @@
 package align
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -30,5 +31,21 @@ func TestTextThatSlidAlongIsTwoHunks(t *testing.T) {
 	want := []Hunk{{0, 0, 0, 300}, {400, 700, 700, 700}}
 	if got := Hunks(text[300:], text[:700]); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestOneSlipCountsAsOne(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		word := make([]byte, 2+r.IntN(8))
+		for i := range word {
+			word[i] = byte('a' + r.IntN(3))
+		}
+		at := r.IntN(len(word) - 1)
+		right := string(word)
+		wrong := []string{right[:at] + right[at+1:], right[:at] + "ž" + right[at:], right[:at] + "ž" + right[at+1:], right[:at] + right[at+1:at+2] + right[at:at+1] + right[at+2:]}[r.IntN(4)]
+		if got := Slips(wrong, right, 2); got != Slips(right, wrong, 2) || got > 1 || (got == 0) != (wrong == right) {
+			t.Fatalf("%s and %s are %d apart", wrong, right, got)
+		}
 	}
 }

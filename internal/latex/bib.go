@@ -52,7 +52,7 @@ func (r *bibReader) skipUntil(stops string) string {
 
 // accept moves over white space, and then over c if that is next.
 func (r *bibReader) accept(c byte) bool {
-	for r.at < len(r.src) && isSpace(r.src[r.at]) {
+	for r.at < len(r.src) && IsSpace(r.src[r.at]) {
 		r.at++
 	}
 	if r.at == len(r.src) || r.src[r.at] != c {

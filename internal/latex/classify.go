@@ -274,7 +274,7 @@ func (c *classifier) arguments(command Command, r cursor, rule rule) {
 
 // isComplete is true of an argument in braces, and of the letter of an accent.
 func (c *classifier) isComplete(arg Arg) bool {
-	return arg.Inner != arg.Span || arg.Present() && isLetter(c.Src[arg.To-1])
+	return arg.Inner != arg.Span || arg.Present() && IsLetter(c.Src[arg.To-1])
 }
 
 // skipGroups moves over every group that follows.

@@ -81,7 +81,7 @@ func (c *classifier) environmentEnd(first int, name string) int {
 func (c *classifier) unbracedEnd(command Command, rule rule, end int) (extended int, open bool) {
 	next := c.TokenAt(end)
 	bare := end == command.To
-	isWord := command.Name != "" && isLetter(command.Name[0])
+	isWord := command.Name != "" && IsLetter(command.Name[0])
 	switch {
 	case rule.terminator != "":
 		return c.endAfter(next, rule.terminator)
@@ -154,7 +154,7 @@ func (c *classifier) isRegister(i int) bool {
 		return true
 	}
 	_, defines := c.macroAt(c.Tokens[i].From)
-	return !known && !defines && isLetter(c.name(i)[0]) && c.name(i) != "begin" && c.name(i) != "end" && !c.is(i+1, Open) && !c.is(i+1, OpenBracket)
+	return !known && !defines && IsLetter(c.name(i)[0]) && c.name(i) != "begin" && c.name(i) != "end" && !c.is(i+1, Open) && !c.is(i+1, OpenBracket)
 }
 
 func isQuantity(text string) bool {

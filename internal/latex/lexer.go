@@ -83,12 +83,15 @@ var endsText = [256]bool{
 	'*': true, '<': true, '>': true, '(': true, ')': true,
 }
 
-func isSpace(c byte) bool  { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+// IsSpace reports whether TeX reads c as white space.
+func IsSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
+
+// IsLetter reports whether c can be part of a command's name in a document.
+func IsLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 func (l *lexer) space() {
 	to, lines := l.at, 0
-	for ; to < len(l.src) && isSpace(l.src[to]); to++ {
+	for ; to < len(l.src) && IsSpace(l.src[to]); to++ {
 		if endsLine(l.src, to) {
 			lines++
 		}
@@ -115,7 +118,7 @@ func (l *lexer) mathShift() {
 // \makeatletter, and in documents the difference is harmless.
 func (l *lexer) nameEnd(from int) int {
 	to := from + 1
-	for c := l.peek(to); isLetter(c) || c == '@' || l.explSyntax && (c == '_' || c == ':'); c = l.peek(to) {
+	for c := l.peek(to); IsLetter(c) || c == '@' || l.explSyntax && (c == '_' || c == ':'); c = l.peek(to) {
 		to++
 	}
 	// A line end stays out of the token: it may be half of a blank line.

@@ -155,7 +155,7 @@ func xparseSignature(spec string) string {
 			depth++
 		case c == '}':
 			depth--
-		case depth > 0 || !isLetter(c):
+		case depth > 0 || !IsLetter(c):
 		case c == 'm' || c == 's':
 			signature = append(signature, c)
 		case c == 'o' || c == 'O':

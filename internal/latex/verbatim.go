@@ -211,7 +211,7 @@ func (l *lexer) braced() bool {
 			depth, blankFrom = depth+1, -1
 		case c == '}':
 			depth, blankFrom = depth-1, -1
-		case !isSpace(c):
+		case !IsSpace(c):
 			blankFrom = -1
 		}
 	}
@@ -223,7 +223,7 @@ func (l *lexer) braced() bool {
 // line. What cannot be a delimiter shows that the command is only being named,
 // as in \let\v\verb.
 func (l *lexer) delimited() {
-	if l.at == len(l.src) || isSpace(l.src[l.at]) || l.src[l.at] == '}' || l.src[l.at] == '\\' {
+	if l.at == len(l.src) || IsSpace(l.src[l.at]) || l.src[l.at] == '}' || l.src[l.at] == '\\' {
 		return
 	}
 	to, _ := l.delimitedEnd()

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"galley/internal/diag"
+	"galley/internal/stamp"
 )
 
 // Client sends jobs to workers. It is safe for concurrent use.
@@ -22,7 +23,7 @@ type Client struct {
 	*link
 	id      string
 	scratch string
-	digests digests
+	digests stamp.Memo[reference]
 
 	opening       sync.Mutex
 	store         *store

@@ -12,12 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
 	"galley/internal/diag"
 	"galley/internal/project"
+	"galley/internal/stamp"
 )
 
 const (
@@ -26,9 +24,6 @@ const (
 	maxFiles        = 200_000
 	maxFileBytes    = 512 << 20
 	maxProjectBytes = 8 << 30
-	// settleTime is how old a change must be before a file's times can vouch for
-	// its contents. Some file systems count in whole seconds.
-	settleTime = 2 * time.Second
 )
 
 // entry is a line of a manifest: a file, or a link to a place in the project.
@@ -61,44 +56,10 @@ func unmarshalManifest(text []byte) (entries []entry, ok bool) {
 	return entries, len(fields) == 1 && fields[0] == ""
 }
 
-type stamp struct {
-	inode             uint64
-	size              int64
-	modified, changed syscall.Timespec
-}
-
-// digests remembers the digests of files that have not changed since.
-type digests struct {
-	mu    sync.Mutex
-	known map[stamp]reference
-}
-
-func (d *digests) of(path string, info fs.FileInfo) (reference, error) {
-	stat, _ := info.Sys().(*syscall.Stat_t)
-	key := stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
-	d.mu.Lock()
-	ref, ok := d.known[key]
-	d.mu.Unlock()
-	if ok {
-		return ref, nil
-	}
-	settled := time.Since(time.Unix(stat.Ctim.Unix())) > settleTime
-	data, err := os.ReadFile(path)
-	if ref = refer(data); err == nil && settled {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if d.known == nil || len(d.known) > 2*maxFiles {
-			d.known = map[stamp]reference{}
-		}
-		d.known[key] = ref
-	}
-	return ref, err
-}
-
 // lister finds the files that travel: those that git does not ignore, less dotfiles.
 type lister struct {
 	project *project.Project
-	digests *digests
+	digests *stamp.Memo[reference]
 	// scratch is a folder in which to keep an empty repository.
 	scratch string
 
@@ -160,7 +121,11 @@ func (l *lister) add(path string, linked bool) error {
 	case l.bytes > maxProjectBytes || len(l.entries) == maxFiles:
 		return diag.Errorf(diag.CodeTooLarge, "the project is over the limit of %d files or %d GiB for workers"+advice, maxFiles, maxProjectBytes>>30)
 	}
-	if item.Content, err = l.digests.of(path, info); err == nil {
+	item.Content, err = l.digests.Get(path, stamp.Of(path), func() (reference, error) {
+		data, err := os.ReadFile(path)
+		return refer(data), err
+	})
+	if err == nil {
 		l.entries = append(l.entries, item)
 	}
 	return nil
