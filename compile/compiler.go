@@ -35,7 +35,7 @@ type Compiler struct {
 
 	fragments      queue.Joiner[*typeset]
 	chores         queue.Joiner[struct{}]
-	trees          sync.Map // what kpsewhich said, by its environment
+	installations  sync.Map // by the environment of kpsewhich
 	probed, pruned sync.Once
 
 	mu    sync.Mutex

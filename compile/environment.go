@@ -2,9 +2,7 @@ package compile
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,6 +32,7 @@ var settingVariable = sync.OnceValue(func() *regexp.Regexp {
 // environment is what all programs of one request run with.
 type environment struct {
 	vars map[string]string
+	tex  installation
 	// read lists the installed trees.
 	read []string
 	// day is the date that the programs will see, unless that is pinned.
@@ -67,13 +66,13 @@ func (c *Compiler) environment(ctx context.Context, p *project.Project, doc docu
 	if home := e.vars["TEXMFHOME"]; home != "" && !strings.ContainsAny(home[:1], "/~${!") {
 		e.vars["TEXMFHOME"] = filepath.Join(dir, home)
 	}
-	trees, err := c.texTrees(ctx, e)
-	if err != nil {
+	var err error
+	if e.tex, err = c.findInstallation(ctx, e); err != nil {
 		return e, err
 	}
 	e.read = slices.Concat(sandbox.System(), userFonts(p), []string{
 		"/etc/papersize", "/etc/paperspecs", "/etc/ghostscript", "/var/lib/ghostscript", "/etc/perl", "/etc/python3", "/var/cache/fonts",
-	}, trees)
+	}, e.tex.trees)
 
 	own := map[string][]string{"TEXINPUTS": doc.TeXInputs, "LUAINPUTS": doc.TeXInputs, "BIBINPUTS": doc.BibInputs, "BSTINPUTS": doc.BibInputs}
 	for name, folders := range own {
@@ -91,8 +90,11 @@ func (c *Compiler) environment(ctx context.Context, p *project.Project, doc docu
 	e.read = slices.DeleteFunc(e.read, p.TooWide)
 	slices.Sort(e.read)
 	e.read = slices.Compact(e.read)
-	// Log lines are not wrapped, and errors quote as much as TeX allows.
-	e.vars["max_print_line"], e.vars["error_line"], e.vars["half_error_line"] = "100000", "254", "238"
+	// Log lines are not wrapped, and errors quote as much as TeX allows. This is
+	// for the engine alone: BibTeX refuses to start with such long lines.
+	for name, value := range map[string]string{"max_print_line": "100000", "error_line": "254", "half_error_line": "238"} {
+		e.vars[name+"_"+string(doc.Engine)] = value
+	}
 	e.pinDate(date)
 	return e, nil
 }
@@ -190,38 +192,6 @@ func subfolders(root string) (list []string) {
 		return nil //nolint:nilerr // One unreadable folder must not hide the rest.
 	})
 	return list
-}
-
-// texTrees asks kpsewhich where TeX is installed.
-func (c *Compiler) texTrees(ctx context.Context, e environment) ([]string, error) {
-	program, err := e.find("kpsewhich")
-	if err != nil {
-		return nil, err
-	}
-	env := slices.DeleteFunc(e.list(), func(pair string) bool { return !strings.HasPrefix(pair, "TEXMF") && !strings.HasPrefix(pair, "HOME=") })
-	target, _ := filepath.EvalSymlinks(program)
-	key := fmt.Sprint(target, env)
-	if trees, ok := c.trees.Load(key); ok {
-		return trees.([]string), nil
-	}
-	cmd := exec.CommandContext(ctx, program, "-expand-braces=$TEXMF:$TEXMFCNF:$TEXMFROOT:$OSFONTDIR:$SELFAUTOLOC")
-	// Loading the file name databases would be nearly all of its time.
-	cmd.Env, cmd.Dir = append(env, "TEXMFDBS=/dev/null"), "/"
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("asking %s where TeX is installed: %w", program, err)
-	}
-	var trees []string
-	for tree := range strings.SplitSeq(strings.TrimSpace(string(out)), ":") {
-		if tree = strings.TrimPrefix(tree, "!!"); filepath.IsAbs(tree) {
-			trees = append(trees, filepath.Clean(tree))
-			if target, err := filepath.EvalSymlinks(tree); err == nil {
-				trees = append(trees, target)
-			}
-		}
-	}
-	c.trees.Store(key, trees)
-	return trees, nil
 }
 
 // find looks for a program on the caller's PATH.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"galley/compile/engine"
+	"galley/internal/output"
 )
 
 // TeX runs the code in LuaTeX's font cache, so what one project wrote there must
@@ -21,6 +22,9 @@ import (
 
 //go:embed tex/fonts.tex
 var fontsDocument []byte
+
+//go:embed tex/fonts.conf
+var fontconfigFile []byte
 
 const (
 	luaIndex = "luatex-cache/generic/names"
@@ -40,7 +44,10 @@ func (s *session) useFontCache(dir string) error {
 	}
 	dir, err := filepath.EvalSymlinks(dir)
 	s.fontCache = dir
-	s.env.vars["TEXMFCACHE"] = dir + ":" + s.sharedFonts() + ":$TEXMFSYSVAR:$TEXMFVAR"
+	s.env.vars["TEXMFCACHE"] = dir + ":" + s.sharedFonts() + ":$TEXMFSYSVAR:" + s.env.tex.texmfVar
+	// From TeX Live 2024, Lua may write only below $TEXMFVAR. The trees that are
+	// searched stay as they were.
+	s.env.vars["TEXMFVAR_lualatex"], s.env.vars["TEXMF_lualatex"] = dir, s.env.tex.texmf
 	s.env.vars["VARTEXFONTS"], s.env.vars["MT_FEATURES"] = filepath.Join(dir, "bitmaps"), "appendonlydir:varfonts"
 	s.env.vars["XDG_CACHE_HOME"], s.env.vars["PAR_GLOBAL_TEMP"] = dir, filepath.Join(dir, "biber")
 	return err
@@ -48,6 +55,19 @@ func (s *session) useFontCache(dir string) error {
 
 // sharedFonts is the cache that only Galley's own document writes to.
 func (s *session) sharedFonts() string { return filepath.Join(s.compiler.cacheDir, "shared-fonts") }
+
+// configureFontconfig has XeTeX keep its scans of fonts in the project's cache.
+func (s *session) configureFontconfig() error {
+	if s.env.vars["FONTCONFIG_FILE"] != "" {
+		return nil
+	}
+	path := filepath.Join(s.compiler.cacheDir, "fonts-"+shortHash(string(fontconfigFile))+".conf")
+	s.env.vars["FONTCONFIG_FILE"], s.env.read = path, append(s.env.read, path)
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	return output.Write(path, fontconfigFile)
+}
 
 // indexFonts makes sure that the project's cache has LuaTeX's index of fonts.
 func (s *session) indexFonts(ctx context.Context) error {

@@ -58,8 +58,10 @@ func TestDocumentWritesOnlyItsScratchFolder(t *testing.T) {
 	p.document.Engine = document.LuaLaTeX
 	outside := filepath.Join(t.TempDir(), "planted")
 	for _, path := range []string{outside, "../planted", p.project.Abs("chapter.tex")} {
-		r := p.typeset(warm, p.fragment("", `x\directlua{local f = io.open("`+path+`", "w") if f then f:write("x") f:close() end}`))
-		if !hasCode(r.Diagnostics, CodeWriteRefused) {
+		// From TeX Live 2024, LuaTeX declines by itself.
+		r := p.typeset(warm, p.fragment("", `x\directlua{local f = io.open("`+path+`", "w")
+			if f then f:write("x") f:close() elseif kpse.out_name_ok_silent_extended then tex.print("declined") end}`))
+		if !hasCode(r.Diagnostics, CodeWriteRefused) && !strings.Contains(pdfText(t, r.PDF), "declined") {
 			t.Errorf("%s: %v", path, r.Diagnostics)
 		}
 	}

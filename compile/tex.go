@@ -82,6 +82,9 @@ func (s *session) texCommand(ctx context.Context, view *engine.View, job texJob)
 	switch s.document.Engine {
 	case document.XeLaTeX:
 		args = append(args, "-no-pdf")
+		if err := s.configureFontconfig(); err != nil {
+			return nil, err
+		}
 	case document.LuaLaTeX:
 		if _, err := s.env.find(string(document.LuaLaTeX)); err != nil {
 			return nil, err

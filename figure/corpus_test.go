@@ -86,7 +86,7 @@ func TestLuaAndHogs(t *testing.T) {
 	previewByEveryStart(t, p, good)
 	for code, want := range map[string]string{
 		`x\directlua{io.open(".private")}`:                                           CodeBuildFailed,
-		`x\directlua{io.open("` + t.TempDir() + `/new", "w")}`:                       CodeBuildFailed,
+		`x\directlua{assert(io.open("` + t.TempDir() + `/new", "w"))}`:               CodeBuildFailed,
 		`\directlua{t={} for i=1,1e9 do t[i]=string.rep("x",1e8)..i end}`:            CodeBuildFailed,
 		`\directlua{f=io.open("big","w") while true do f:write(("x"):rep(1e6)) end}`: "output_limit",
 		`\def\spin{\spin}\spin`:                                                      diag.CodeTimeout,

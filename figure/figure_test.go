@@ -235,9 +235,9 @@ func TestTikZ(t *testing.T) {
 		}
 	})
 	t.Run("preamble to add", func(t *testing.T) {
-		result := preview(t, p, Request{Code: `\textcolor{Teal}{x}`, Preamble: "\\usepackage{tikz, bm}\n\\usepackage{graphicx} % by tikz\n" +
-			"\\usepackage[svgnames]{xcolor}\n\\usetikzlibrary{external,calc}\n\\newcommand \\half{0.5}\n\\tikzset{a/.style={\n red}}"})
-		want := []string{`\usepackage{bm}`, `\PassOptionsToPackage{svgnames}{xcolor} % before \documentclass`, `\usetikzlibrary{calc}`, "\\tikzset{a/.style={\n red}}"}
+		result := preview(t, p, Request{Code: `$\bm x$`, Preamble: "\\usepackage{tikz, bm}\n\\usepackage{xcolor} % by tikz\n" +
+			"\\usepackage[final]{graphicx}\n\\usetikzlibrary{external,calc}\n\\newcommand \\half{0.5}\n\\tikzset{a/.style={\n red}}"})
+		want := []string{`\usepackage{bm}`, `\PassOptionsToPackage{final}{graphicx} % before \documentclass`, `\usetikzlibrary{calc}`, "\\tikzset{a/.style={\n red}}"}
 		if !slices.Equal(result.PreambleToAdd, want) {
 			t.Errorf("got %q", result.PreambleToAdd)
 		}

@@ -301,7 +301,8 @@ func (r *run) answerOutside(call *sandbox.Call, path, clean string) error {
 			return unix.EACCES
 		}
 	case changes(call):
-		if !policy.Off && call.Kind != sandbox.MakeDir {
+		// Fontconfig, inside XeTeX, tries each of its cache folders when one is out of date.
+		if !policy.Off && call.Kind != sandbox.MakeDir && !strings.HasSuffix(filepath.Dir(clean), "fontconfig") {
 			r.refuse(call, &r.refusedWrites, clean)
 		}
 	case below(clean, "/proc", "/sys"):
