@@ -99,20 +99,35 @@ type hit struct {
 func (h hit) first() int { return h.places[0] }
 func (h hit) last() int  { return h.places[len(h.places)-1] }
 
-// find gives the distinct places that hold at least half of a piece, best first.
-func (s *stream) find(p piece) []hit {
+// stretches gives the places where a piece's letters from from to to suggest that
+// it begins, and how many seeds those letters have.
+func (s *stream) stretches(p piece, from, to int) (found []seeds.Stretch, asked int) {
 	s.once.Do(func() { s.index = seeds.NewIndex(seedKeys(s.letters)) })
 	keys := seedKeys(p.letters)
+	low, high := min(max(from-seedLetters, 0), len(keys)), min(to, len(keys))
+	found = s.index.Stretches(keys[low:high], contextLetters/2, commonSeed)
+	for i := range found {
+		found[i].First, found[i].Last = found[i].First-low, found[i].Last-low
+	}
+	return found, high - low
+}
+
+// mayHold rules out, far faster than find, most streams that lack a piece. Where
+// half of its letters stand, well over a sixth of its seeds do.
+func (s *stream) mayHold(p piece) bool {
+	found, asked := s.stretches(p, p.from, p.to)
+	return asked < enoughAlone || len(found) > 0 && 6*found[0].Votes >= asked
+}
+
+// find gives the distinct places that hold at least half of a piece, best first.
+func (s *stream) find(p piece) []hit {
+	all, _ := s.stretches(p, 0, len(p.letters))
 	// The piece's own seeds are asked too: beside a float or at the end of a
 	// column, the context outvotes them from somewhere else.
-	low, high := min(max(p.from-seedLetters, 0), len(keys)), min(p.to, len(keys))
-	own := s.index.Stretches(keys[low:high], contextLetters/2, commonSeed)
-	for i := range own {
-		own[i].First, own[i].Last = own[i].First-low, own[i].Last-low
-	}
+	own, _ := s.stretches(p, p.from, p.to)
 	var hits []hit
 	var tried []seeds.Stretch
-	for _, stretches := range [][]seeds.Stretch{s.index.Stretches(keys, contextLetters/2, commonSeed), own} {
+	for _, stretches := range [][]seeds.Stretch{all, own} {
 		for _, stretch := range stretches[:min(len(stretches), maxStretches)] {
 			if 4*stretch.Votes < stretches[0].Votes {
 				break

@@ -234,6 +234,9 @@ func (s *Sources) Show(passage Passage, page *Page) Selection {
 	}
 	marked := make([]bool, len(page.glyphs))
 	for _, p := range pieces(s.letters, from, to) {
+		if !page.mayHold(p) {
+			continue
+		}
 		hits := page.find(p)
 		if len(hits) == 0 || hits[0].context < enoughContext && len(hits[0].places) < enoughAlone/2 {
 			continue
