@@ -108,19 +108,24 @@ func (p *twinPaper) timeAll(record func(job string, times []time.Duration)) {
 	b.galley(p.ours, "stop")
 }
 
+// examplePaper copies the example paper, and adds sections of two thirds of a page.
+func (b *bench) examplePaper(sections int) string {
+	dir := b.project("examples/paper")
+	var more strings.Builder
+	for i := range sections {
+		fmt.Fprintf(&more, "\\section{Part %d}\n\n%s", i, strings.Repeat(strings.Repeat("Each line of the proof sheet is read against its copy.\n", 12)+"\n", 6))
+	}
+	text, err := os.ReadFile(filepath.Join(dir, "paper.tex"))
+	b.check(err)
+	b.write(dir, "paper.tex", strings.Replace(string(text), `\bibliographystyle`, more.String()+`\bibliographystyle`, 1))
+	return dir
+}
+
 // benchInterfaces times the example paper, and one many times as long, through
 // each interface.
 func benchInterfaces(b *bench) {
 	for _, sections := range []int{0, 120} {
-		source := b.project("examples/paper")
-		var more strings.Builder
-		for i := range sections {
-			fmt.Fprintf(&more, "\\section{Part %d}\n\n%s", i, strings.Repeat(strings.Repeat("Each line of the proof sheet is read against its copy.\n", 12)+"\n", 6))
-		}
-		text, err := os.ReadFile(filepath.Join(source, "paper.tex"))
-		b.check(err)
-		b.write(source, "paper.tex", strings.Replace(string(text), `\bibliographystyle`, more.String()+`\bibliographystyle`, 1))
-		p := b.twinPaper(source, "paper.tex")
+		p := b.twinPaper(b.examplePaper(sections), "paper.tex")
 		p.latexmk()
 		name, middle := fmt.Sprintf("example, %d pages", p.pages), p.wordOnPage((p.pages+1)/2)
 		agent, api := b.mcp(p.ours), b.serve(p.ours)

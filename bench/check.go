@@ -10,8 +10,6 @@ import (
 	"time"
 )
 
-const checkFixtures = 100
-
 // The peers work at 100 dpi with no compression, which is their fastest way to
 // see a changed digit. Galley looks at 150 dpi, and closer where pages differ.
 const (
@@ -24,7 +22,8 @@ const (
 
 func benchCheck(b *bench) {
 	b.env = append(b.env, "MAGICK_THREAD_LIMIT=1") // the peers run one to a core
-	benchFixtures(b)
+	benchFixtures(b, 10)
+	benchFixtures(b, 100)
 	dir := b.project("")
 	for _, pages := range []int{10, 100} {
 		for i, name := range []string{"old", "new"} {
@@ -64,10 +63,10 @@ func checkOnce(b *bench, job string, sides ...side) {
 	}
 }
 
-func benchFixtures(b *bench) {
+func benchFixtures(b *bench, count int) {
 	dir := b.project("")
 	var names []string
-	for i := range checkFixtures {
+	for i := range count {
 		names = append(names, fmt.Sprintf("f%03d", i))
 		b.write(dir, names[i]+".tex", fmt.Sprintf(`\documentclass{article}
 \usepackage{amsmath,booktabs,graphicx,xcolor}
@@ -84,10 +83,12 @@ A dose of \textcolor{blue}{%[1]d mg} gives $\int_0^{%[1]d} x^2\,dx$.
 		b.galley(dir, "stop")
 		b.check(os.RemoveAll(filepath.Join(b.dir, ".cache_home")))
 	}
-	checkOnce(b, fmt.Sprintf("check, %d fixtures", checkFixtures),
+	var web *api
+	checkOnce(b, fmt.Sprintf("check, %d fixtures", count),
 		side{name: "latexmk, pdftoppm, compare", run: func(int) { checkInParallel(b, dir, checkPeerFixture, names) }},
 		side{name: "CLI, empty cache", prepare: fromNothing, run: func(int) { b.galley(dir, "check") }},
 		side{name: "CLI --no-daemon, empty cache", prepare: fromNothing, run: func(int) { b.galley(dir, "check", "--no-daemon") }},
+		side{name: "HTTP, empty cache", prepare: func(turn int) { fromNothing(turn); web = b.serve(dir) }, run: func(int) { web.post("check", struct{}{}) }},
 	)
 }
 

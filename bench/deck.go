@@ -109,6 +109,15 @@ func benchDeck(b *bench) {
 			side{"galley HTTP", edit(slides), func(int) { web.post("deck/preview", first("talk.md")) }})
 	}
 
+	whole := map[string]string{"deck": "talk.md"}
+	for _, slides := range []int{10, 100} {
+		b.compare(fmt.Sprintf("check %d slides after an edit", slides), 1,
+			side{"marp-cli, only the pictures", edit(slides), func(int) { marp(dir, "talk.md", "--images", "jpeg", "-o", "marp/page.jpeg") }},
+			side{"galley CLI", edit(slides), func(int) { b.galley(dir, "deck", "check", "talk.md") }},
+			side{"galley MCP", edit(slides), func(int) { tools.call("check_presentation", whole) }},
+			side{"galley HTTP", edit(slides), func(int) { web.post("deck/check", whole) }})
+	}
+
 	editReact := func(turn int) { b.write(dir, "slides/talk/index.tsx", reactDeck(30, turn)) }
 	// Galley readies the next page after it has answered. That is not to slow the other side.
 	settled := func(prepare func(int)) func(int) {

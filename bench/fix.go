@@ -11,16 +11,15 @@ import (
 // benchFix times a one-fault repair by rule, proof included, once the
 // diagnostics are known. The peer only rebuilds a paper that is already mended.
 func benchFix(b *bench) {
-	roots := []string{"examples/paper/paper.tex"}
+	roots := []string{filepath.Join(b.examplePaper(10), "paper.tex"), filepath.Join(b.examplePaper(120), "paper.tex")}
 	if b.corpus != "" {
-		roots = nil
 		for _, root := range corpusRoots {
 			if strings.Contains(root, os.Getenv("GALLEY_PAPER")) {
 				roots = append(roots, filepath.Join(b.corpus, "papers", root))
 			}
 		}
 	}
-	for n, root := range roots {
+	for _, root := range roots {
 		p := b.twinPaper(filepath.Dir(root), filepath.Base(root))
 		middle := p.wordOnPage((p.pages + 1) / 2)
 		emphasise := func(dir, command string) {
@@ -37,18 +36,13 @@ func benchFix(b *bench) {
 				b.check(fmt.Errorf("%s was not repaired: %s", p.name, answer))
 			}
 		}
-		sides := []side{
-			{"latexmk, the mended paper", func(int) { emphasise(p.theirs, `\emph`) }, func(int) { p.latexmk() }},
-			{"galley fix", spoil, func(int) { mended(b.galley(p.ours, "fix", p.root, "--json", "--rules-only")) }},
-		}
-		if n == 0 {
-			web := b.serve(p.ours)
-			sides = append(sides, side{"POST /api/fix", spoil, func(int) { mended(web.post("fix", map[string]any{"root": p.root, "rulesOnly": true})) }})
-		}
-		rounds := 3
+		web, rounds := b.serve(p.ours), 3
 		if p.pages > 100 {
 			rounds = 1
 		}
-		b.compare(p.name+": one repair, proven", rounds, sides...)
+		b.compare(fmt.Sprintf("%s, %d pages: one repair, proven", p.root, p.pages), rounds,
+			side{"latexmk, the mended paper", func(int) { emphasise(p.theirs, `\emph`) }, func(int) { p.latexmk() }},
+			side{"CLI", spoil, func(int) { mended(b.galley(p.ours, "fix", p.root, "--json", "--rules-only")) }},
+			side{"HTTP", spoil, func(int) { mended(web.post("fix", map[string]any{"root": p.root, "rulesOnly": true})) }})
 	}
 }

@@ -36,7 +36,8 @@ func benchProofread(b *bench) {
 			side{"HTTP", prepare, func(int) { api.post("edits", map[string]string{"old": old, "new": revised}) }},
 		)
 	}
-	benchChecker(b, "check a generated book of 1.5 MB", b.generatedBook(), "main.tex")
+	benchChecker(b, "check a generated paper of 100 KB", b.generatedBook(1), "main.tex")
+	benchChecker(b, "check a generated book of 1.5 MB", b.generatedBook(15), "main.tex")
 	if book := filepath.Join(b.corpus, "papers", "hott-book"); b.corpus != "" {
 		if _, err := os.Stat(book); err == nil {
 			benchChecker(b, "check hott-book", b.project(book), "hott-online.tex")
@@ -47,14 +48,16 @@ func benchProofread(b *bench) {
 // benchChecker needs no changed input: the built-in checker remembers nothing.
 func benchChecker(b *bench, job, dir, root string) {
 	b.env = append(b.env, "GALLEY_MODEL=")
+	web := b.serve(dir)
 	b.compare(job, 5,
 		side{"galley proofread --no-daemon", nil, func(int) { b.galley(dir, "proofread", "--json", "--no-daemon", root) }},
 		side{"galley proofread", nil, func(int) { b.galley(dir, "proofread", "--json", root) }},
+		side{"HTTP", nil, func(int) { web.post("proofread", map[string]any{"file": root, "inputs": true}) }},
 	)
 }
 
-func (b *bench) generatedBook() string {
-	const chapters, chapterBytes = 15, 100_000
+func (b *bench) generatedBook(chapters int) string {
+	const chapterBytes = 100_000
 	dir := b.project("")
 	var body strings.Builder
 	for chapter := range chapters {

@@ -18,7 +18,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -62,6 +61,7 @@ func TestSoak(t *testing.T) {
 	serve, lines := s.start("serve", "--port", "0")
 	s.base, s.token, _ = strings.Cut(s.await(lines, "http://"), "/#token=")
 	s.agent = s.connectAgent()
+	before := s.workInPeace(cache)
 
 	ctx, cancel := context.WithTimeout(t.Context(), length)
 	defer cancel()
@@ -73,19 +73,14 @@ func TestSoak(t *testing.T) {
 			}
 		})
 	}
-	s.sabotage(ctx, disk)
+	s.sabotage(ctx, disk, time.Now().Add(length/2))
 	clients.Wait()
 	t.Logf("outcomes: %v", s.outcomes)
 
-	// Left in peace, every job works again.
-	clear(s.outcomes)
-	for i := range 60 {
-		s.work(fmt.Sprint("client", i%soakClients), rand.New(rand.NewPCG(uint64(i), 1)))
-	}
-	for outcome := range s.outcomes {
-		if !strings.HasSuffix(outcome, " right") {
-			t.Errorf("after the faults: %s", outcome)
-		}
+	after := s.workInPeace(cache)
+	t.Logf("before: %+v\nafter: %+v", before, after)
+	if after.runFolders > 0 || after.strayEngines > 0 || after.browsers > 1 || after.descriptors > before.descriptors+50 || after.megabytes > before.megabytes+100 {
+		t.Error("the resident process holds more than it did")
 	}
 	listed := s.run("annotate", "list", "--json")
 	for _, note := range s.notes {
@@ -93,8 +88,6 @@ func TestSoak(t *testing.T) {
 			t.Errorf("the annotation %s is lost", note)
 		}
 	}
-	s.eventually("the queue is empty", func() bool { return s.status().Queue.Running == 0 })
-	t.Logf("at rest: %s", s.run("status"))
 	left := s.descendants(s.status().PID)
 	s.run("stop")
 	s.must(serve.Wait())
@@ -106,6 +99,23 @@ func TestSoak(t *testing.T) {
 			t.Errorf("%v are left", found)
 		}
 	}
+}
+
+// workInPeace expects every job to work, and then takes stock.
+func (s *soak) workInPeace(cache string) holdings {
+	clear(s.outcomes)
+	for i := range 60 {
+		s.work(fmt.Sprint("client", i%soakClients), rand.New(rand.NewPCG(uint64(i), 1)))
+	}
+	for outcome := range s.outcomes {
+		if !strings.HasSuffix(outcome, " right") {
+			s.t.Errorf("with no faults: %s", outcome)
+		}
+	}
+	clear(s.outcomes)
+	s.eventually("the queue is empty", func() bool { return s.status().Queue.Running == 0 })
+	time.Sleep(3 * time.Second) // for the processes that end in the background
+	return s.takeStock(cache)
 }
 
 // work does one job by one face, on input that shows in the answer.
@@ -211,57 +221,4 @@ func (s *soak) ask(face int, operation, tool string, input map[string]any, args 
 		got.Error = diag.Errorf(diag.CodeInternal, "the answer %q: %v", text, err)
 	}
 	return got
-}
-
-// sabotage kills this account's processes, and fills its disk, until ctx ends.
-func (s *soak) sabotage(ctx context.Context, disk string) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for turn := 1; ; turn++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
-		for _, dir := range s.residents() {
-			pid, _ := strconv.Atoi(filepath.Base(dir))
-			if children := s.descendants(pid); turn%45 != 0 && len(children) > 0 {
-				pid = children[random.IntN(len(children))]
-			}
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		if disk != "" && turn%30 == 20 {
-			filler, err := os.Create(filepath.Join(disk, "filler"))
-			s.must(err)
-			for block, written := make([]byte, 1<<20), 0; err == nil && written < 4096; written++ {
-				_, err = filler.Write(block)
-			}
-			time.Sleep(5 * time.Second)
-			filler.Close()
-			s.must(os.Remove(filler.Name()))
-		}
-	}
-}
-
-func (s *soak) descendants(ancestor int) (found []int) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, dir := range processes {
-		pid, _ := strconv.Atoi(filepath.Base(dir))
-		for at := soakParent(pid); at > 1; at = soakParent(at) {
-			if at == ancestor {
-				found = append(found, pid)
-			}
-		}
-	}
-	return found
-}
-
-// soakParent is 0 for a process that has ended.
-func soakParent(pid int) int {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) < 2 || fields[0] == "Z" {
-		return 0
-	}
-	parent, _ := strconv.Atoi(fields[1])
-	return parent
 }

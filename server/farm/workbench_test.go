@@ -84,6 +84,14 @@ func TestRemoteWorkEqualsLocalWork(t *testing.T) {
 		t.Errorf("the build gave %+v", built)
 	}
 
+	s.write(p, "talk.md", "# Owls\n\n---\n\n![](lost.png)\n")
+	slide := func(scope server.Scope) server.DeckPreviewResult {
+		return must(server.DeckPreview.Send(t.Context(), w, scope, server.DeckPreviewInput{Deck: p.Abs("talk.md"), Page: new(2)}, nil))
+	}
+	if got, want := slide(remote), slide(local); !reflect.DeepEqual(got, want) || len(got.Findings) != 1 {
+		t.Errorf("the slide gave %+v, not %+v", got.Findings, want.Findings)
+	}
+
 	bold := remote
 	bold.Caller.ShellEscape = true
 	if _, err := figure(bold, "x"); err == nil || !strings.Contains(err.Message, "without --shell-escape") {

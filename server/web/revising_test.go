@@ -220,3 +220,14 @@ func TestAnnotationsGoFromNoteToAcceptedText(t *testing.T) {
 	s.saved("paper.tex", text("Owls too are silent birds.\n\nHerons stand in icy water."))
 	tab.See(".sheet-words", "icy")
 }
+
+func TestAPanelThatOpensLeavesTheCursorInView(t *testing.T) {
+	tab := newSite(t, files{"paper.tex": article(strings.Repeat("A line.\n", 200))}).open()
+	tab.Click(".cm-line", "A line.")
+	tab.Press("Ctrl+End")
+	const inView = `document.querySelector(".cm-activeLine")?.getBoundingClientRect().bottom <= document.querySelector(".cm-scroller").getBoundingClientRect().bottom`
+	tab.Until(inView)
+	tab.Click(".tab", "Problems")
+	tab.See(".problems", "No problems")
+	tab.Until(inView)
+}

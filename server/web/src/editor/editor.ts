@@ -29,7 +29,23 @@ export class Editor {
   private readonly scrolls = new WeakMap<Buffer, StateEffect<unknown>>();
 
   /** Each buffer's state gets the extensions too. */
-  constructor(private readonly extensions: Extension) {}
+  constructor(private readonly extensions: Extension) {
+    let height = 0;
+    new ResizeObserver(() => {
+      this.keepCursorInView(height);
+      height = this.view.scrollDOM.clientHeight;
+    }).observe(this.view.scrollDOM);
+  }
+
+  /** A panel that opens below the editor must not cover the line being written. */
+  private keepCursorInView(formerHeight: number): void {
+    const { head } = this.view.state.selection.main;
+    const { top, bottom } = this.view.scrollDOM.getBoundingClientRect();
+    const cursor = this.view.coordsAtPos(head);
+    if (cursor && cursor.bottom > bottom && cursor.top < top + formerHeight) {
+      this.view.dispatch({ effects: EditorView.scrollIntoView(head) });
+    }
+  }
 
   newState(path: string, doc: Text): EditorState {
     return EditorState.create({
