@@ -145,6 +145,15 @@ func TestColumnsAndDefinitionsAfterTheTitle(t *testing.T) {
 	wantSize(t, preview(t, p, Request{Code: bar}), 246, 10)
 }
 
+func TestAClassThatPutsTheBodyInABox(t *testing.T) {
+	p := newProject(t, "main.tex", paperWith(`\documentclass{article}\newenvironment{sheet}{\hbox\bgroup}{\egroup}
+\AtBeginDocument{\begin{center}\begin{sheet}}\AtEndDocument{\end{sheet}\end{center}}`, ""))
+	result := preview(t, p, Request{Code: bar})
+	if wantSize(t, result, 345, 10); len(result.Warnings) > 0 || result.PreambleFallback != "" {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestIndirectAndLocalPreamble(t *testing.T) {
 	dot := preview(t, newProject(t), Request{Code: `\rule{30pt}{20pt}`, Format: PDF}).Image.Data
 	p := newProject(t,

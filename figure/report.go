@@ -188,6 +188,8 @@ func (d *driver) warnings(run *compile.FragmentResult, result *Result, small []p
 		switch {
 		case fault.Severity != diag.SeverityWarning || fault.Code == advice.UnderfullBox || fault.Code == advice.RerunNeeded || len(list) == maxReported:
 			continue
+		case fault.Code == advice.UnclosedBrace && fault.File != nameCode:
+			continue // the run ends inside whatever the class has begun
 		case fault.Code == advice.OverfullBox && strings.Contains(fault.Message, "too wide"):
 			fault, overfull = d.tooWide(fault, result), true
 		}
