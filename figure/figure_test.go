@@ -154,6 +154,11 @@ func TestAClassThatPutsTheBodyInABox(t *testing.T) {
 	}
 }
 
+func TestAStandaloneFileLendsItsPreamble(t *testing.T) {
+	p := newProject(t, "net.tex", paperWith(`\documentclass[tikz,border=2pt]{standalone}\standaloneconfig{crop}\newcommand\side{30pt}`, `\tikz\node{x};`))
+	wantSize(t, preview(t, p, Request{Code: `\tikz\fill (0,0) rectangle (\side,10pt);`, Document: "net.tex"}), 30, 10)
+}
+
 func TestIndirectAndLocalPreamble(t *testing.T) {
 	dot := preview(t, newProject(t), Request{Code: `\rule{30pt}{20pt}`, Format: PDF}).Image.Data
 	p := newProject(t,

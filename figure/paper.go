@@ -17,6 +17,9 @@ import (
 // maxInputDepth is more than TeX itself allows.
 const maxInputDepth = 16
 
+// typeSizes are the options of the standalone class that an article takes over.
+var typeSizes = []string{"10pt", "11pt", "12pt"}
+
 // paper is the document whose preamble a figure is set with.
 type paper struct {
 	document.Document
@@ -79,6 +82,13 @@ func readPaper(p *project.Project, r Request, code *paste, found document.Docume
 	if found.Root == r.Origin && code.whole || r.Document == "" && isFigure(host.root) {
 		return plainPaper(p, r, code), nil
 	}
+	if isFigure(host.root) {
+		// That class would box and crop the whole body, so only its preamble serves.
+		text := host.root.Src
+		own := readPaste(text)
+		article := `\documentclass[` + own.options(typeSizes...) + `]{article}\newcommand\standaloneconfig[1]{}` + own.impliedLoads()
+		host.root = latex.Parse(text[:own.class.From] + article + text[own.class.To:])
+	}
 	if own := r.folder(p); code.whole && r.Origin != "" && own != host.dir() {
 		host.TeXInputs = append(slices.Clip(host.TeXInputs), own) // a whole file reads from its own folder
 	}
@@ -97,7 +107,7 @@ func (r *Request) folder(p *project.Project) string {
 func plainPaper(p *project.Project, r Request, code *paste) *paper {
 	class, options := code.class.Name, code.class.Options
 	if class == "" || class == "subfiles" || code.standalone() {
-		class, options = "article", code.options("10pt", "11pt", "12pt")
+		class, options = "article", code.options(typeSizes...)
 	}
 	engine := cmp.Or(document.Engine(r.Engine), document.InferEngine(r.Preamble+"\n"+r.Code))
 	return &paper{
