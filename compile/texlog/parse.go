@@ -170,10 +170,10 @@ func (p *parser) readError(line string) bool {
 		p.files.resume(e.file)
 	}
 	e.runaway, p.runaway = p.runaway, ""
-	if origin, text, ok := speaker(e.text, " Error: "); ok {
+	if origin, text, ok := speaker(e.text, " Error:"); ok {
 		e.origin, e.text = origin, text
 	}
-	e.text += p.continuation(e.origin)
+	e.text = strings.TrimSpace(e.text + p.continuation(e.origin))
 	if p.readContext(&e) {
 		e.help = p.readHelp()
 	} else if e.file == "" && !hasAnyPrefix(e.text, "File `", "pdfTeX error", "LuaTeX error", "==> Fatal", "error:", "TeX capacity") && !strings.Contains(e.text, ".lua:") {

@@ -54,6 +54,11 @@ func TestAnExclamationMarkAloneMakesNoError(t *testing.T) {
 	expect(t, diagnose("(./main.tex\n! Package pgf /pgf/number format/frac warning=true: it is not exact\n[1] )", ""), "main.tex:0 tex_warning")
 }
 
+func TestAnErrorWhoseWordsBeginOnTheNextLine(t *testing.T) {
+	const log = "(./main.tex\n./main.tex:2: Package fontspec Error: \n(fontspec)    The font \"Owl\" cannot be found.\n\nl.2 \\begin\n    {document}\n\n)"
+	expect(t, diagnose(log, "\\setmainfont{Owl}\n\\begin{document}\n"), "main.tex:1 missing_font")
+}
+
 func TestLuaLaTeXsLog(t *testing.T) {
 	expect(t, diagnose(recorded(t, "lualatex.txt"), "\n\\input{\"a b\"}\n\\directlua{foo.bar()}\n≤\n\\oops\n"),
 		"a b.tex:1 undefined_reference", "main.tex:3 tex_error", "main.tex:5 undefined_command", "main.tex:4 missing_glyph")
