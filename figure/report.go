@@ -190,6 +190,8 @@ func (d *driver) warnings(run *compile.FragmentResult, result *Result, small []p
 			continue
 		case fault.Code == advice.UnclosedBrace && fault.File != nameCode:
 			continue // the run ends inside whatever the class has begun
+		case strings.HasPrefix(fault.Message, "tagpdf: Parent-Child"):
+			continue // the figure stands in no section of a tagged paper
 		case fault.Code == advice.OverfullBox && strings.Contains(fault.Message, "too wide"):
 			fault, overfull = d.tooWide(fault, result), true
 		}

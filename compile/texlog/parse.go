@@ -134,12 +134,16 @@ func (p *parser) readChatter(line string) {
 	p.files.scan(line)
 }
 
-// errorHeader reads "! text" and "file:line: text".
+// errorHeader reads "! text", "file:line: text" and the error of a Lua module.
+// The lines of Lua's traceback begin with a tab.
 func errorHeader(line string) (entry, bool) {
 	if text, ok := strings.CutPrefix(line, "!"); ok && hasAnyPrefix(text, " ", "pdfTeX error", "LuaTeX error") {
 		return entry{text: strings.TrimSpace(text)}, true
 	}
-	if line == "" || strings.IndexByte(" ()[<\\", line[0]) >= 0 {
+	if _, _, ok := speaker(line, " Error:"); ok && strings.HasPrefix(line, "Module ") {
+		return entry{text: line}, true
+	}
+	if line == "" || strings.IndexByte(" \t()[<\\", line[0]) >= 0 {
 		return entry{}, false
 	}
 	for from := 0; ; {
@@ -163,6 +167,9 @@ func (p *parser) readError(line string) bool {
 		return false
 	}
 	if strings.HasSuffix(e.file, ".lua") {
+		if e.text == "" {
+			return true // a module's error follows
+		}
 		// Lua names its own file; the line of TeX that called it follows.
 		e = entry{text: line}
 	}

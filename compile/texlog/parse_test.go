@@ -59,6 +59,13 @@ func TestAnErrorWhoseWordsBeginOnTheNextLine(t *testing.T) {
 	expect(t, diagnose(log, "\\setmainfont{Owl}\n\\begin{document}\n"), "main.tex:1 missing_font")
 }
 
+func TestLuasTracebackIsPartOfItsError(t *testing.T) {
+	list := diagnose("(./main.tex\n"+recorded(t, "traceback.txt"), "\n\n\n\na \\directlua{f()}\n\nb \\directlua{luatexbase.module_error(\"owl\", \"no mice\")}\n")
+	if expect(t, list, "main.tex:5 tex_error", "main.tex:7 tex_error"); !strings.Contains(fmt.Sprint(list), "owl: no mice") {
+		t.Errorf("got %v", list)
+	}
+}
+
 func TestLuaLaTeXsLog(t *testing.T) {
 	expect(t, diagnose(recorded(t, "lualatex.txt"), "\n\\input{\"a b\"}\n\\directlua{foo.bar()}\n≤\n\\oops\n"),
 		"a b.tex:1 undefined_reference", "main.tex:3 tex_error", "main.tex:5 undefined_command", "main.tex:4 missing_glyph")
