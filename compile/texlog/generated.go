@@ -232,30 +232,3 @@ func (r *report) addToolEntry(e toolEntry) {
 		r.add(d)
 	}
 }
-
-// placeIndexEntry finds the \index command that made a line of the .idx file.
-func (r *report) placeIndexEntry(d diag.Diagnostic) diag.Diagnostic {
-	if !r.generated(r.abs(d.File)) {
-		d.File = r.Project.Rel(r.abs(d.File))
-		return d
-	}
-	data, _ := r.Read(r.abs(d.File))
-	line := string(linesOf(data, d.Line, d.Line))
-	d.File, d.Line = "", 0
-	term := line[strings.IndexByte(line, '{')+1 : max(strings.LastIndex(line, "}{"), strings.IndexByte(line, '{')+1)]
-	term = strings.NewReplacer("|hyperpage", "", "(hyperpage", "(", ")hyperpage", ")").Replace(term)
-	if d.Subject = term; term == "" {
-		return d
-	}
-	d.Message += " (" + term + ")"
-	for _, path := range r.doc.Files {
-		// Scanning a book for each of its index warnings would slow every build.
-		if data, _ := r.Read(path); advice.IsTeX(path) {
-			if at := bytes.Index(data, []byte("{"+term+"}")); at >= 0 {
-				d.File, d.Line = r.Project.Rel(path), bytes.Count(data[:at], []byte("\n"))+1
-				break
-			}
-		}
-	}
-	return d
-}

@@ -42,6 +42,8 @@ type report struct {
 	neverDefined map[string]bool
 	// stale are the errors in generated files, with TeX's words for them.
 	stale map[diag.Diagnostic]string
+	// indexUses is nil until an index warning needs it.
+	indexUses map[string]indexUse
 }
 
 // place is an offset in a source. Without exact, only its line is known.
