@@ -69,7 +69,7 @@ func benchFigure(b *bench) {
 		cli := side{"galley figure", writeIn(dir), func(int) { b.galley(dir, "figure", "figure.tex", "-o", "figure.png") }}
 
 		var result struct{ Image struct{ Width, Height int } }
-		times := b.compare(job.name+", changed", 9, peer, cli,
+		times := b.compare(job.name+", changed", 15, peer, cli,
 			side{"MCP", nil, func(turn int) {
 				b.check(json.Unmarshal(agent.call("preview_latex_figure", map[string]string{"code": job.code(turn)}), &result))
 			}},

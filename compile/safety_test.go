@@ -96,8 +96,14 @@ func TestHogsAreStoppedAndLeaveNothing(t *testing.T) {
 	if r := p.typeset(c, p.fragment("", "unharmed")); r.Start != StartClone {
 		t.Errorf("the checkpoint was lost")
 	}
-	if runs, _ := filepath.Glob(cache + "/scratch/*/*/[A-Z0-9]*"); len(runs) > 0 || c.Status().Checkpoints != before || c.Status().Running > 0 {
-		t.Errorf("left behind: %v, %+v", runs, c.Status())
+	// The folder of a run that ended by itself goes just after its answer.
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		runs, _ := filepath.Glob(cache + "/scratch/*/*/[A-Z0-9]*")
+		if len(runs) == 0 && c.Status().Checkpoints == before && c.Status().Running == 0 {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("left behind: %v, %+v", runs, c.Status())
+		}
 	}
 	c.Close()
 	if left, _ := os.ReadDir(cache + "/scratch"); len(left) > 0 {

@@ -150,7 +150,11 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 		return nil, err // the process and its folder now belong to a checkpoint
 	}
 	r.over = true
-	defer r.clearUp()
+	if err == nil && !overflowed {
+		defer r.pool.chores.Go(r.clearUp) // nobody need wait for a few small files to go
+	} else {
+		defer r.clearUp()
+	}
 	r.scans.Wait()
 	if r.fault != nil {
 		return nil, r.fault

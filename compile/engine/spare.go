@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
@@ -13,7 +14,7 @@ import (
 
 // A fresh copy of a checkpoint shares all its pages, and stops for each one that
 // it writes: a third of the time of a small figure. So when a checkpoint is used,
-// an idle core makes the next copy ahead of time, with pages of its own.
+// an idle core makes the next copy ahead of time, with a heap of its own.
 
 const (
 	// maxSpares serves a figure, the paragraph being edited and its second pass.
@@ -106,11 +107,10 @@ func (s *spare) make() int64 {
 	// Gathering pages into huge ones copies them, far faster than faults do. If
 	// the process dies meanwhile, moving it will fail.
 	_ = advise(s.process.pid, s.of.registers, unix.MADV_COLLAPSE, func(yield func(span) bool) {
-		for _, heap := range s.process.heaps() {
-			for at := (heap.from + hugePage - 1) &^ (hugePage - 1); at+hugePage <= heap.to; at += hugePage {
-				if s.wanted.Load() || !yield(span{at, at + hugePage}) {
-					return
-				}
+		heap := s.process.heap()
+		for at := (heap.from + hugePage - 1) &^ (hugePage - 1); at+hugePage <= heap.to; at += hugePage {
+			if s.wanted.Load() || !yield(span{at, at + hugePage}) {
+				return
 			}
 		}
 	})
@@ -120,15 +120,16 @@ func (s *spare) make() int64 {
 	return s.process.memory()
 }
 
-// heaps lists the process's areas of private, writable memory.
-func (p *process) heaps() (list []span) {
+// heap is where a process keeps its small objects, such as the font map, which it
+// writes to as it frees them. TeX's large arrays lie elsewhere and are mostly read.
+func (p *process) heap() (s span) {
 	areas, _ := os.ReadFile(procPath(p.pid, "maps"))
 	for line := range bytes.Lines(areas) {
-		var s span
-		var mode string
-		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &s.from, &s.to, &mode); err == nil && mode == "rw-p" {
-			list = append(list, s)
+		if bytes.HasSuffix(line, []byte("[heap]\n")) {
+			var part span
+			_, _ = fmt.Sscanf(string(line), "%x-%x", &part.from, &part.to)
+			s = span{cmp.Or(s.from, part.from), part.to}
 		}
 	}
-	return list
+	return s
 }
