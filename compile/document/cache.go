@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"galley/internal/diag"
 	"galley/internal/project"
@@ -12,6 +13,8 @@ import (
 )
 
 const (
+	// settleTime is how old a change must be before what was read is kept.
+	settleTime = 50 * time.Millisecond
 	// maxFolders bounds a search for roots. The Linux tree has 6,000 folders.
 	maxFolders = 100_000
 )
@@ -92,7 +95,7 @@ func (f *finder) fail(err error) {
 func (f *finder) list(dir string) *folder {
 	listing, ok := f.folders[dir]
 	if !ok {
-		listing, _ = folderCache.Get(dir, stamp.Of(dir), func() (*folder, error) { return readFolder(dir) })
+		listing, _ = folderCache.Get(dir, stamp.Settled(dir, settleTime), func() (*folder, error) { return readFolder(dir) })
 		f.folders[dir] = listing
 	}
 	return listing
@@ -122,7 +125,7 @@ func (f *finder) source(path string) *source {
 	}
 	if resolved := f.resolve(path); resolved != "" {
 		var err error
-		s, err = sourceCache.Get(resolved, stamp.Of(resolved), func() (*source, error) {
+		s, err = sourceCache.Get(resolved, stamp.Settled(resolved, settleTime), func() (*source, error) {
 			data, err := f.project.ReadFile(resolved)
 			return scan(string(data)), err
 		})

@@ -39,7 +39,7 @@ func (r *report) placeIndexEntry(d diag.Diagnostic) diag.Diagnostic {
 }
 
 // findIndexUse gives the first command with "index" in its name that names key,
-// or else the first group that holds it. It scans no file: a book's warnings would
+// or else the first group that holds it. It tokenises no file: a book's warnings would
 // slow every build.
 func (r *report) findIndexUse(key string) (indexUse, bool) {
 	sources := slices.DeleteFunc(slices.Clone(r.doc.Files), func(path string) bool { return !advice.IsTeX(path) })

@@ -31,15 +31,17 @@ type Stamp struct {
 
 // Of stamps path, following links. A file that has only just changed gets a stamp
 // that equals no other.
-func Of(path string) Stamp {
+func Of(path string) Stamp { return Settled(path, clockTick) }
+
+// Settled is Of for a caller that distrusts a change for as long as tick.
+func Settled(path string, tick time.Duration) Stamp {
 	var st unix.Stat_t
 	if unix.Stat(path, &st) != nil {
 		return Stamp{}
 	}
 	s := Stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Mode}
-	tick := clockTick
 	if st.Ctim.Nsec == 0 {
-		tick = coarseTick
+		tick = max(tick, coarseTick)
 	}
 	if now := time.Now(); now.Sub(time.Unix(0, s.Changed)).Abs() < tick {
 		s.Changed = -now.UnixNano()
