@@ -10,6 +10,7 @@ import (
 	"galley/compile/runner"
 	"galley/compile/texlog"
 	"galley/compile/trace"
+	"galley/internal/document"
 )
 
 // This file is the record of generated files. A file stays only while a build from
@@ -162,8 +163,8 @@ func inputOfAux(line []byte) (name string, ok bool) {
 // They are hidden from TeX, which would write them anew, but for those revealed.
 func (j texJob) leftovers(revealed []string) []string {
 	var names []string
-	for ext := range strings.FieldsSeq("aux toc lof lot loa lol out nav snm vrb bcf run.xml idx glo acn nlo brf thm tdo log synctex synctex.gz") {
-		if name := j.name + "." + ext; !slices.Contains(revealed, name) {
+	for _, ending := range slices.Concat(document.PassEndings, []string{".log", ".synctex", ".synctex.gz"}) {
+		if name := j.name + ending; !slices.Contains(revealed, name) {
 			if names = append(names, name); j.folder != "" && !slices.Contains(revealed, j.bare(name)) {
 				names = append(names, j.bare(name))
 			}

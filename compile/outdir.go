@@ -17,14 +17,6 @@ import (
 // picture. What earlier builds left there is hidden, and a folder with nothing else is not
 // searched, so that builds with and without it share their passes.
 
-// auxiliaryEndings are those of the files that TeX, its tools and latexmk name after a job.
-var auxiliaryEndings = strings.Fields(`.aux .log .fls .fdb_latexmk .synctex .synctex.gz .xdv .dvi .toc .lof .lot .loa .lol .out .nav .snm .vrb
-	.brf .thm .tdo .bcf .run.xml .bbl .blg .idx .ind .ilg .glo .gls .glg .acn .acr .alg .nlo .nls .nlg`)
-
-func isAuxiliary(name string) bool {
-	return slices.ContainsFunc(auxiliaryEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
 // outputFolder is what a document's SearchDir holds as a build begins.
 type outputFolder struct {
 	// name is its path from TeX's folder.
@@ -59,10 +51,10 @@ func (c *Compiler) surveyOutputs(doc document.Document) (o outputFolder) {
 					o.hasInputs = true
 				}
 			// Where TeX writes in the folder, texJob.leftovers judges these names.
-			case ofJob && doc.PackagesDir == "" && slices.Contains(auxiliaryEndings, ending), records.Wrote(doc.Root, path):
+			case ofJob && doc.PackagesDir == "" && slices.Contains(document.ByProductEndings, ending), records.Wrote(doc.Root, path):
 				o.stale = append(o.stale, path)
 			default:
-				o.hasInputs = o.hasInputs || !isAuxiliary(rel) && rel != doc.JobName()+".pdf"
+				o.hasInputs = o.hasInputs || !document.IsByProduct(rel) && rel != doc.JobName()+".pdf"
 			}
 		}
 	}

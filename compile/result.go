@@ -68,7 +68,7 @@ func (r *Result) WatchList(p *project.Project, doc document.Document) []string {
 	files := slices.Concat(r.Inputs, r.Sought)
 	// While the output folder holds no input, TeX does not look there.
 	for _, path := range r.Sought {
-		if name, ok := strings.CutPrefix(path, doc.WorkDir()+"/"); ok && doc.SearchDir != "" && !project.Within(doc.SearchDir, path) && !isAuxiliary(name) {
+		if name, ok := strings.CutPrefix(path, doc.WorkDir()+"/"); ok && doc.SearchDir != "" && !project.Within(doc.SearchDir, path) && !document.IsByProduct(name) {
 			files = append(files, filepath.Join(doc.SearchDir, name))
 		}
 	}

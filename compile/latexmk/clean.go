@@ -8,25 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"galley/internal/document"
 	"galley/internal/lazy"
 	"galley/internal/output"
 	"galley/internal/platform"
 	"galley/internal/project"
 )
 
-// auxiliary are the endings of files that only TeX and its tools write.
-var auxiliary = strings.Fields(`.aux .fls .fdb_latexmk .xdv .toc .lof .lot .loa .lol .nav .snm .vrb .brf .thm .tdo .bcf .run.xml .blg .bbl
-	.ind .ilg .glo .gls .glg .acn .acr .alg .nlo .nls .nlg`)
-
-// ambiguous are further endings of theirs, which people and other programs use too.
+// ambiguous are endings of TeX's and its tools' that people and other programs use too.
 var ambiguous = strings.Fields(".log .out .idx .ist .xdy")
 
 // results are the endings of what only -C removes.
 var results = strings.Fields(".pdf .synctex.gz .synctex .dvi")
 
-func hasEnding(name string, endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
+// auxiliary are the other endings, of files that only they write.
+var auxiliary = slices.DeleteFunc(slices.Clone(document.ByProductEndings), func(ending string) bool {
+	return slices.Contains(ambiguous, ending) || slices.Contains(results, ending)
+})
 
 // maxRecordBytes is read of a log or an .fls file: far more than a book's.
 const maxRecordBytes = 32 << 20
@@ -81,7 +79,7 @@ func (j Job) Clean(gate output.Gate, level Cleanup, variables map[string]string)
 	written = slices.DeleteFunc(written, func(path string) bool { return !inAuxDir(path) })
 	var candidates []string
 	for _, path := range written {
-		if hasEnding(path, auxiliary) || hasEnding(path, ambiguous) || slices.Contains(named, strings.TrimPrefix(filepath.Ext(path), ".")) {
+		if document.HasEnding(path, auxiliary) || document.HasEnding(path, ambiguous) || slices.Contains(named, strings.TrimPrefix(filepath.Ext(path), ".")) {
 			candidates = append(candidates, path)
 		}
 	}
@@ -129,5 +127,5 @@ func madeByTeX(path string, written []string) bool {
 		data := readRecord(path)
 		return bytes.Contains(data, []byte("/PTEX.Fullbanner")) || bytes.Contains(data, []byte("/PTEX.FullBanner"))
 	}
-	return slices.Contains(written, path) || hasEnding(path, auxiliary) || hasEnding(path, results)
+	return slices.Contains(written, path) || document.HasEnding(path, auxiliary) || document.HasEnding(path, results)
 }

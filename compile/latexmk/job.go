@@ -150,16 +150,9 @@ func keepNewerThan(pdf string, inputs []string) {
 	}
 }
 
-// The endings of the generated files that are left: under any name, and under the job's.
-// A build ignores old files of these names, or reads them only as latexmk would.
-var (
-	leftAlways = strings.Fields(".aux .bbl .blg .ilg .glg .alg .nlg")
-	leftForJob = strings.Fields(".toc .lof .lot .loa .lol .out .nav .snm .vrb .bcf .run.xml .idx .glo .acn .nlo .brf .thm .tdo")
-)
-
-// copies picks the generated files to leave. A later build would take the others, such
-// as a sorted index, a converted picture or what filecontents wrote, for the writer's,
-// and print them when they are out of date.
+// copies picks the generated files to leave: those that a build ignores, or reads only as
+// latexmk would. It would take the others, such as a sorted index, a converted picture or
+// what filecontents wrote, for the writer's, and print them when they are out of date.
 func (j Job) copies(generated map[string][]byte) map[string][]byte {
 	copies := map[string][]byte{}
 	for name, data := range generated {
@@ -167,7 +160,7 @@ func (j Job) copies(generated map[string][]byte) map[string][]byte {
 		if ending, ok := strings.CutPrefix(name, j.Document.JobName()+"."); ok {
 			name = j.Name() + "." + ending
 		}
-		if hasEnding(name, leftAlways) || slices.Contains(leftForJob, strings.TrimPrefix(name, j.Name())) {
+		if ext := filepath.Ext(name); ext == ".aux" || ext == ".bbl" || slices.Contains(document.ToolLogEndings, ext) || slices.Contains(document.PassEndings, strings.TrimPrefix(name, j.Name())) {
 			copies[name] = data
 		}
 	}

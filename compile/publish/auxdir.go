@@ -9,6 +9,7 @@ import (
 
 	"galley/compile"
 	"galley/internal/diag"
+	"galley/internal/document"
 	"galley/internal/output"
 )
 
@@ -46,11 +47,5 @@ func mayReplace(gate output.Gate, path string) bool {
 		return false // the document must not choose where a file goes
 	}
 	status, _ := gate.Check(path)
-	return status == output.Free || status != output.Protected && alwaysGenerated(path)
-}
-
-// alwaysGenerated knows the files that LaTeX and its tools overwrite on every run.
-func alwaysGenerated(name string) bool {
-	const extensions = " .aux .log .fls .bbl .blg .bcf .toc .lof .lot .out .nav .snm .vrb .idx .ind .ilg .glo .gls .glg .acn .acr .alg .nlo .nls .brf "
-	return strings.HasSuffix(name, ".run.xml") || strings.Contains(extensions, " "+filepath.Ext(name)+" ")
+	return status == output.Free || status != output.Protected && document.IsByProduct(path)
 }

@@ -153,6 +153,22 @@ func TestAuxDirNeverTakesASource(t *testing.T) {
 	}
 }
 
+func TestAuxDirReplacesWhatAnotherToolLeft(t *testing.T) {
+	p, target := newTarget(t)
+	target.AuxDir = target.Project.Root
+	aux := map[string][]byte{}
+	for _, name := range []string{"paper.aux", "paper.lol", "paper.loa", "paper.thm", "paper.tdo", "paper.nlg", "paper.run.xml"} {
+		must(t, os.WriteFile(target.Project.Abs(name), []byte("old"), 0o600))
+		aux[name] = []byte("new")
+	}
+	if files := publish(t, p, target, compile.Result{Aux: aux}); len(files.Warnings) > 0 {
+		t.Errorf("the warnings are %v", files.Warnings)
+	}
+	for name := range aux {
+		expectFile(t, target.Project.Abs(name), "new")
+	}
+}
+
 func TestUnaskedBuildReplacesOnlyAnEarlierBuild(t *testing.T) {
 	p, target := newTarget(t)
 	target.Unasked = true
