@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -70,8 +69,7 @@ func (c *Compiler) newBuild(ctx context.Context, req Request, waiters *waiters) 
 	b.written, b.pictures = map[string]bool{}, pictureSources{}
 	b.skeletons = sync.OnceValue(b.findSkeletons)
 	for path, data := range req.Overlay {
-		name, _ := filepath.Rel(b.dir(), path)
-		b.overlay[name] = trace.File{Data: data}
+		b.overlay[b.name(path)] = trace.File{Data: data}
 	}
 	if b.job.prelude = oneLine(mapsPrelude); !req.Date.IsZero() {
 		b.job.prelude += oneLine(seedPrelude)
@@ -93,7 +91,7 @@ func (b *build) sources() *trace.View { return b.view(b.dir(), b.overlay, nil) }
 
 // update brings from up to date, as b.state.
 func (b *build) update(ctx context.Context, from *state) error {
-	root, _ := filepath.Rel(b.dir(), b.document.Root)
+	root := b.name(b.document.Root)
 	text, ok := b.sources().Read(root)
 	if !ok {
 		_, err := b.project.ReadFile(b.document.Root)

@@ -110,12 +110,12 @@ func pauseAt(input string) func(string) runner.Priority {
 	}
 }
 
-// convert makes a PDF of what TeX wrote, through run. If a converter fails, the
-// PDF is nil and its result is returned.
-func (s *session) convert(ctx context.Context, job texJob, written, files map[string]trace.File,
+// convert makes a PDF of what TeX wrote, through run. If a converter fails, it is the
+// last of the steps and the PDF is nil. quick is as for conversions.
+func (s *session) convert(ctx context.Context, job texJob, written, files map[string]trace.File, quick bool,
 	run func(context.Context, *runner.Command) (*runner.Result, error),
-) (pdf []byte, failed *step, err error) {
-	converters, data := s.conversions(job, written, true)
+) (pdf []byte, steps []*step, err error) {
+	converters, data := s.conversions(job, written, quick)
 	for _, c := range converters {
 		command, err := s.convertCommand(c, data, files)
 		if err != nil {
@@ -125,12 +125,15 @@ func (s *session) convert(ctx context.Context, job texJob, written, files map[st
 		if err != nil {
 			return nil, nil, err
 		}
-		s.parkSpare(command)
+		if quick {
+			s.parkSpare(command)
+		}
+		steps = append(steps, newStep(c.program, result, result.Terminal))
 		if data = result.Files[c.to].Data; result.Exit != 0 || len(data) == 0 {
-			return nil, newStep(c.program, result, result.Terminal), nil
+			return nil, steps, nil
 		}
 	}
-	return data, nil, nil
+	return data, steps, nil
 }
 
 // makePDF converts TeX's output, unless that is a PDF already.

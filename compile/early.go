@@ -108,8 +108,7 @@ func (s *pageWatcher) nameOf(path string) string {
 	if path == s.build.document.Root {
 		return s.build.job.file
 	}
-	name, _ := filepath.Rel(s.build.dir(), path)
-	return name
+	return s.build.name(path)
 }
 
 // examine gets the copy that was ended early.
@@ -161,7 +160,7 @@ func (s *pageWatcher) offer(ctx context.Context, w *waiter, run *runner.Result, 
 		return
 	}
 	// A converter runs beside the pass, in its slot.
-	if pdf, _, err := b.convert(ctx, b.job, run.Files, s.files, b.compiler.runner.Run); err == nil && bytes.HasPrefix(pdf, []byte("%PDF")) {
+	if pdf, _, err := b.convert(ctx, b.job, run.Files, s.files, true, b.compiler.runner.Run); err == nil && bytes.HasPrefix(pdf, []byte("%PDF")) {
 		early.PDF = pdf
 		b.waiters.grant(w, early)
 	}

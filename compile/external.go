@@ -79,8 +79,7 @@ func (b *build) buildExternals(ctx context.Context) (changed bool, err error) {
 		wanted = append(wanted, other.externalRoots()...)
 		files := other.auxFiles(b.dir(), func(f generated) bool { return f.By == texStep })
 		if texlog.Fatal(other.state.Steps[texStep].Log) {
-			name, _ := filepath.Rel(b.dir(), stem(doc.Root)+".aux")
-			files = map[string]trace.File{name: {}}
+			files = map[string]trace.File{b.name(stem(doc.Root) + ".aux"): {}}
 		}
 		for name, file := range maps.Clone(files) {
 			if filepath.IsLocal(name) {

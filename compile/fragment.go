@@ -149,11 +149,11 @@ func (c *Compiler) typeset(ctx context.Context, f Fragment) (*typeset, error) {
 		}
 	}
 	if !texlog.Fatal(result.Log) {
-		var failed *step
-		if result.PDF, failed, err = s.convert(ctx, job, run.Files, files, s.run); err != nil {
+		var steps []*step
+		if result.PDF, steps, err = s.convert(ctx, job, run.Files, files, true, s.run); err != nil {
 			return nil, err
-		} else if failed != nil {
-			report.tools = append(report.tools, failed)
+		} else if result.PDF == nil && len(steps) > 0 {
+			report.tools = steps[len(steps)-1:]
 		}
 	}
 	result.Diagnostics = report.diagnostics()

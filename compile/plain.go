@@ -80,19 +80,11 @@ func (c *Compiler) BuildPlain(ctx context.Context, req Plain) (*Result, error) {
 		}
 		again = again && !texlog.Fatal(r.tex.Log)
 	}
-	converters, data := s.conversions(job, written, false)
-	for _, converter := range converters {
-		command, err := s.convertCommand(converter, data, files)
-		if err != nil {
-			return nil, err
-		}
-		run, err := s.run(ctx, command)
-		if err != nil {
-			return nil, err
-		}
-		data, r.tools = run.Files[converter.to].Data, append(r.tools, newStep(converter.program, run, run.Terminal))
+	data, steps, err := s.convert(ctx, job, written, files, false, s.run)
+	if err != nil {
+		return nil, err
 	}
-	result.Log = r.tex.Log
+	result.Log, r.tools = r.tex.Log, steps
 	if result.Diagnostics = r.diagnostics(); bytes.HasPrefix(data, []byte("%PDF")) && !texlog.Fatal(result.Log) {
 		result.PDF, result.Pages = data, pageCount(result.Log)
 	}

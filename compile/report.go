@@ -70,11 +70,6 @@ type report struct {
 	revealed []string
 }
 
-func (r report) name(abs string) string {
-	name, _ := filepath.Rel(r.dir(), abs)
-	return name
-}
-
 // abs gives the file that the user knows by one of the View's names.
 func (r report) abs(name string) string {
 	if name == r.job.file {

@@ -72,6 +72,9 @@ func (c *Compiler) newSession(ctx context.Context, p *project.Project, doc docum
 
 func (s *session) dir() string { return s.document.WorkDir() }
 
+// name gives TeX's name for an absolute path.
+func (s *session) name(path string) string { return project.Relative(s.dir(), path) }
+
 func (s *session) command(view *trace.View, program string, args ...string) (*runner.Command, error) {
 	path, err := s.env.find(program)
 	if err != nil {

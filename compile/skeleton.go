@@ -3,7 +3,6 @@ package compile
 import (
 	"crypto/sha256"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,8 +28,7 @@ func (b *build) findSkeletons() map[string]trace.Digest {
 			enclosed := depths[f.TokenAt(read.From)] != 0 ||
 				slices.ContainsFunc(f.Environments(), func(e latex.Environment) bool { return e.Name != "document" && e.Contains(read.From) })
 			if read.First && !enclosed && document.KindOf(read.File.Path) == document.Text {
-				name, _ := filepath.Rel(b.dir(), read.File.Path)
-				visit(name, read.File)
+				visit(b.name(read.File.Path), read.File)
 			}
 		}
 	}

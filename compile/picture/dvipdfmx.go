@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"galley/internal/lazy"
+	"galley/internal/pngfile"
 )
 
 // xdvipdfmx decodes and compresses every PNG. Its stand-in has few bits a pixel, a palette by which it
@@ -50,8 +51,8 @@ func ConverterStandIn(file io.Reader, digest Digest) []byte {
 		_, _ = packer.Write(row) // to a buffer
 	}
 	_ = packer.Close()
-	png := slices.Concat(h.start(byte(depth), hasColour|hasPalette), h.resolution, h.colour)
-	return appendChunk(appendChunk(appendChunk(png, "PLTE", []byte(palette)), "IDAT", pixels.Bytes()), "IEND", nil)
+	png := slices.Concat(pngfile.Start(h.width, h.height, byte(depth), hasColour|hasPalette), h.resolution, h.colour)
+	return pngfile.Finish(pngfile.AppendChunk(png, "PLTE", []byte(palette)), pixels.Bytes())
 }
 
 var (

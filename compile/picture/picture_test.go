@@ -12,6 +12,8 @@ import (
 	"slices"
 	"testing"
 
+	"galley/internal/pngfile"
+
 	"github.com/klauspost/compress/zlib"
 )
 
@@ -28,8 +30,8 @@ func noise(random *rand.Rand) (*image.NRGBA, []byte) {
 // decodePlane reads a prepared stream as the data of a PNG.
 func decodePlane(t *testing.T, m *Image, colourType byte, data []byte) image.Image {
 	t.Helper()
-	file := appendChunk([]byte(signature), "IHDR", []byte{0, 0, 0, byte(m.Width), 0, 0, 0, byte(m.Height), 8, colourType, 0, 0, 0})
-	plane, err := png.Decode(bytes.NewReader(appendChunk(appendChunk(file, "IDAT", data), "IEND", nil)))
+	file := pngfile.AppendChunk([]byte(pngfile.Signature), "IHDR", []byte{0, 0, 0, byte(m.Width), 0, 0, 0, byte(m.Height), 8, colourType, 0, 0, 0})
+	plane, err := png.Decode(bytes.NewReader(pngfile.AppendChunk(pngfile.AppendChunk(file, "IDAT", data), "IEND", nil)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,10 +20,11 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zlib"
+
+	"galley/internal/pngfile"
 )
 
 const (
-	signature = "\x89PNG\r\n\x1a\n"
 	// marker begins a stand-in's data, and the picture's digest follows.
 	marker = "galley-picture:"
 	// screenGamma is 1/2.2, as a gAMA chunk has it.
@@ -68,8 +69,8 @@ type head struct {
 // readHead fails for a picture that gets no stand-in.
 func readHead(file io.Reader) (h head, ok bool) {
 	r := bufio.NewReader(io.LimitReader(file, maxHeadBytes))
-	var start [len(signature) + 25]byte
-	if _, err := io.ReadFull(r, start[:]); err != nil || string(start[:16]) != signature+"\x00\x00\x00\x0dIHDR" {
+	var start [len(pngfile.Signature) + 25]byte
+	if _, err := io.ReadFull(r, start[:]); err != nil || string(start[:16]) != pngfile.Signature+"\x00\x00\x00\x0dIHDR" {
 		return h, false
 	}
 	width, height := binary.BigEndian.Uint32(start[16:]), binary.BigEndian.Uint32(start[20:])
@@ -107,12 +108,6 @@ func readHead(file io.Reader) (h head, ok bool) {
 	}
 }
 
-// start gives the beginning of a PNG of the same size.
-func (h head) start(depth, colourType byte) []byte {
-	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(h.width)), uint32(h.height))
-	return appendChunk([]byte(signature), "IHDR", append(header, depth, colourType, 0, 0, 0))
-}
-
 // isAncillary reports whether a chunk has a well-formed name, and may be passed over.
 func isAncillary(kind string) bool {
 	for _, c := range []byte(kind) {
@@ -123,13 +118,6 @@ func isAncillary(kind string) bool {
 	return kind[0] >= 'a'
 }
 
-func appendChunk(png []byte, kind string, data []byte) []byte {
-	png = binary.BigEndian.AppendUint32(png, uint32(len(data)))
-	from := len(png)
-	png = append(append(png, kind...), data...)
-	return binary.BigEndian.AppendUint32(png, crc32.ChecksumIEEE(png[from:]))
-}
-
 // StandIn gives the PNG that pdfTeX gets in place of a file, or nil if it gets the file.
 // It reads only the file's beginning.
 func StandIn(file io.Reader, digest Digest) []byte {
@@ -137,14 +125,14 @@ func StandIn(file io.Reader, digest Digest) []byte {
 	if !ok || !h.decoded {
 		return nil
 	}
-	png := appendChunk(append(h.start(8, h.colourType&hasColour), h.resolution...), "IDAT", fmt.Appendf(nil, "%s%x", marker, digest))
-	return appendChunk(png, "IEND", nil)
+	png := append(pngfile.Start(h.width, h.height, 8, h.colourType&hasColour), h.resolution...)
+	return pngfile.Finish(png, fmt.Appendf(nil, "%s%x", marker, digest))
 }
 
 // pixelData joins the first run of IDAT chunks. Every chunk up to there must be whole.
 func pixelData(png []byte) (data []byte, ok bool) {
 	data = make([]byte, 0, len(png))
-	for rest, begun := png[len(signature):], false; len(rest) >= 12; {
+	for rest, begun := png[len(pngfile.Signature):], false; len(rest) >= 12; {
 		size, isPixels := uint64(binary.BigEndian.Uint32(rest)), string(rest[4:8]) == "IDAT"
 		if begun && !isPixels {
 			return data, true

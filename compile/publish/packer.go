@@ -2,35 +2,30 @@ package publish
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"hash/crc32"
 	"hash/maphash"
-	"runtime"
+	"io"
 	"slices"
-	"sync/atomic"
 
-	"github.com/klauspost/compress/flate"
-
+	"galley/internal/deflate"
 	"galley/internal/panics"
 )
 
 // packer gzips one document's SyncTeX data, again and again. A book's runs to
 // tens of megabytes, and an edit changes a few of its pages. So each page is
-// deflated by itself and remembered; such pieces, end to end, are one valid
-// deflate stream.
+// deflated by itself and remembered.
 type packer struct {
 	seed  maphash.Seed
 	pages map[uint64][]byte
 }
 
-const (
-	gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x04\x03" // deflate, no name or time, fastest, Unix
-	lastBlock  = "\x01\x00\x00\xff\xff"                     // an empty stored block, marked final
-)
+const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x04\x03" // deflate, no name or time, fastest, Unix
 
 // pack gives the gzip file of text. The same text always gives the same bytes.
 func (p *packer) pack(text []byte) ([]byte, error) {
-	trailer := binary.LittleEndian.AppendUint32([]byte(lastBlock), crc32.ChecksumIEEE(text))
+	trailer := binary.LittleEndian.AppendUint32([]byte(deflate.LastBlock), crc32.ChecksumIEEE(text))
 	trailer = binary.LittleEndian.AppendUint32(trailer, uint32(len(text)))
 	pieces, err := p.deflate(text)
 	return slices.Concat(slices.Concat([][]byte{[]byte(gzipHeader)}, pieces, [][]byte{trailer})...), err
@@ -42,30 +37,13 @@ func (p *packer) deflate(text []byte) ([][]byte, error) {
 	}
 	pages := splitPages(text)
 	keys, pieces := make([]uint64, len(pages)), make([][]byte, len(pages))
-	var next atomic.Int64
-	var workers panics.Group
-	for range min(runtime.GOMAXPROCS(0), len(pages)) {
-		workers.Go(func() {
-			var deflater *flate.Writer
-			var piece bytes.Buffer
-			for i := next.Add(1) - 1; i < int64(len(pages)); i = next.Add(1) - 1 {
-				keys[i] = maphash.Bytes(p.seed, pages[i])
-				if pieces[i] = p.pages[keys[i]]; pieces[i] != nil {
-					continue
-				}
-				// With a valid level and a buffer to write to, none of these can fail.
-				if deflater == nil {
-					deflater, _ = flate.NewWriter(nil, flate.BestSpeed)
-				}
-				piece.Reset()
-				deflater.Reset(&piece)
-				_, _ = deflater.Write(pages[i])
-				_ = deflater.Flush()
-				pieces[i] = bytes.Clone(piece.Bytes())
-			}
-		})
-	}
-	if err := workers.Err(); err != nil {
+	if err := panics.Each(context.Background(), panics.AllCores, len(pages), func(_ context.Context, i int) error {
+		keys[i] = maphash.Bytes(p.seed, pages[i])
+		if pieces[i] = p.pages[keys[i]]; pieces[i] == nil {
+			pieces[i] = bytes.Clone(deflate.Piece(func(w io.Writer) { _, _ = w.Write(pages[i]) }))
+		}
+		return nil
+	}); err != nil {
 		return nil, err
 	}
 	p.pages = make(map[uint64][]byte, len(pages))

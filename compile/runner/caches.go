@@ -31,8 +31,8 @@ func (e *execution) limitCaches(overflowed bool) {
 		}
 		if grown && (overflowed || overfull(cache)) {
 			found, _ := os.ReadDir(cache)
-			for _, Entry := range found {
-				_ = os.RemoveAll(filepath.Join(cache, Entry.Name()))
+			for _, entry := range found {
+				_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
 			}
 		}
 	}
@@ -40,9 +40,9 @@ func (e *execution) limitCaches(overflowed bool) {
 
 func overfull(dir string) bool {
 	var files, bytes int64
-	_ = filepath.WalkDir(dir, func(_ string, Entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if files++; err == nil {
-			if info, err := Entry.Info(); err == nil {
+			if info, err := entry.Info(); err == nil {
 				bytes += info.Size()
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"maps"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,8 +62,7 @@ func newGate(c *Command) *gate {
 		g.standIn = original{data: text[:g.cut], stamp: stamp.Stamp{Modified: e.Stamp.Modified}}
 		return g
 	}
-	for _, path := range slices.Sorted(c.View.Overlaid()) {
-		name, _ := filepath.Rel(c.View.Dir(), path)
+	for _, name := range c.View.Overlaid() {
 		if c.Plan.Pause != nil && c.View.Find(name).Type == trace.Regular && c.Plan.Pause(name) >= Always {
 			code := fmt.Sprintf(`\def\galleygate{%s\csname @@input\endcsname "%s" }`, wait, name)
 			return &gate{code: code, file: name, standIn: original{data: []byte(`\galleygate`)}}
@@ -89,10 +88,7 @@ func (g *gate) history(w *inference) *trace.Segment {
 	if g.cut == 0 {
 		return s
 	}
-	stillOpen := false
-	for _, name := range w.open {
-		stillOpen = stillOpen || name == g.file
-	}
+	stillOpen := slices.Contains(slices.Collect(maps.Values(w.open)), g.file)
 	if !stillOpen || w.reads[g.file] > 1 || w.observed[trace.Key{Name: g.file, Kind: trace.Size}] {
 		return nil
 	}

@@ -295,8 +295,7 @@ func (w *inference) trace() trace.Trace {
 		w.observe(".", trace.AllFiles)
 	}
 	if w.partial {
-		for _, path := range slices.Sorted(w.view.Overlaid()) {
-			name, _ := filepath.Rel(w.view.Dir(), path)
+		for _, name := range w.view.Overlaid() {
 			w.observe(name, trace.Contents)
 		}
 	}

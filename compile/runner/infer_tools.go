@@ -51,8 +51,7 @@ func (w *inference) tool(result *Result) {
 		}
 		w.observe(".", trace.DataFiles)
 		// Other tools' logs and pictures hold the time, so two tools would rerun each other.
-		for _, path := range slices.Sorted(w.view.Overlaid()) {
-			name, _ := filepath.Rel(w.view.Dir(), path)
+		for _, name := range w.view.Overlaid() {
 			ext := filepath.Ext(name)
 			if _, written := result.Files[name]; !written && (ext == ".xdy" || ext == ".bib" || stems[project.Stem(name)] && !strings.HasSuffix(ext, "g") && ext != ".pdf") {
 				w.look(name, trace.Contents)

@@ -115,8 +115,8 @@ func layOut(c *Command, needs needs) layout {
 		case needGrant, needListing:
 		}
 	}
-	for path := range v.Overlaid() {
-		l.add(path, v.Find(path))
+	for _, name := range v.Overlaid() {
+		l.add(v.Abs(name), v.Find(name))
 	}
 	maps.DeleteFunc(l.files, func(path string, _ original) bool { return l.folders[path] })
 	return l

@@ -32,16 +32,19 @@ func follow(cmd *exec.Cmd) *process {
 		_ = sandbox.Wait(cmd) // the status tells all
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.reaped = true; cmd.ProcessState == nil {
-			return
-		}
-		if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-			p.exit = 128 + int(status.Signal())
-		} else {
-			p.exit = status.ExitStatus()
+		if p.reaped = true; cmd.ProcessState != nil {
+			p.exit = exitOf(unix.WaitStatus(cmd.ProcessState.Sys().(syscall.WaitStatus)))
 		}
 	}()
 	return p
+}
+
+// exitOf gives the exit status as a shell would.
+func exitOf(status unix.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
 }
 
 func (p *process) signal(sig unix.Signal) {

@@ -25,7 +25,7 @@ func adopt(pid int) (*process, error) {
 		_, _ = wait(pid)
 		return nil, fmt.Errorf("following a child: %w", err)
 	}
-	p := &process{pid: pid, done: make(chan struct{})}
+	p := &process{pid: pid, done: make(chan struct{}), exit: 128 + int(unix.SIGKILL)}
 	go func() {
 		defer close(p.done)
 		defer panics.Recover(nil)
@@ -41,14 +41,9 @@ func adopt(pid int) (*process, error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		_ = unix.Kill(-pid, unix.SIGKILL)
-		status, err := wait(pid)
-		switch p.reaped = true; {
-		case err != nil:
-			p.exit = 128 + int(unix.SIGKILL) // it died while it was being forked
-		case status.Signaled():
-			p.exit = 128 + int(status.Signal())
-		default:
-			p.exit = status.ExitStatus()
+		p.reaped = true
+		if status, err := wait(pid); err == nil { // else it died while it was being forked
+			p.exit = exitOf(status)
 		}
 	}()
 	return p, nil

@@ -8,6 +8,8 @@ import (
 // LaTeX asks for the size of every file that it inputs, only to learn that the
 // file is there. If that counted, an edit would void each checkpoint inside the
 // edited file. So the caller has LaTeX follow that one question with a look for
+// probeName, which takes the observation back.
+
 // noteSize deals with a Stat of one of the View's files.
 func (r *run) noteSize(call *sandbox.Call, name string) {
 	switch {

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -66,8 +65,14 @@ func (v *View) Project() *project.Project { return v.snapshot.project }
 // Stamp stamps a file outside the View, once for the Snapshot.
 func (v *View) Stamp(path string) stamp.Stamp { return v.snapshot.stamp(path) }
 
-// Overlaid yields the absolute paths at which the View differs from the disk.
-func (v *View) Overlaid() iter.Seq[string] { return maps.Keys(v.overlay) }
+// Overlaid lists the names at which the View differs from the disk, in the order of their paths.
+func (v *View) Overlaid() []string {
+	names := slices.Sorted(maps.Keys(v.overlay))
+	for i, path := range names {
+		names[i] = project.Relative(v.dir, path)
+	}
+	return names
+}
 
 // Abs gives the place in the project that a name stands for.
 func (v *View) Abs(name string) string {

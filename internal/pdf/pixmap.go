@@ -1,20 +1,17 @@
 package pdf
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"hash"
 	"hash/adler32"
-	"hash/crc32"
 	"image"
 	"image/draw"
 	"io"
-	"sync"
 
-	"github.com/klauspost/compress/flate"
-
+	"galley/internal/deflate"
 	"galley/internal/panics"
+	"galley/internal/pngfile"
 )
 
 // Pixmap holds rows of pixels with no padding: grey (1 channel), RGB (3), or
@@ -98,14 +95,9 @@ func (p *Pixmap) keep(channels int) *Pixmap {
 // bandBytes is how much one core compresses at a time, in about a millisecond.
 const bandBytes = 512 << 10
 
-var deflaters = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // higher levels cost much and save little on pages
-	return w
-}}
-
-// band is some rows of a PNG's data. Bands that are deflated apart, end to end, are one stream.
+// band is some rows of a PNG's data.
 type band struct {
-	packed   bytes.Buffer
+	packed   []byte
 	checksum hash.Hash32
 	size     int
 }
@@ -113,26 +105,24 @@ type band struct {
 // pack stores each row as its difference from the one above, which suits both line art and photographs.
 func (b *band) pack(p *Pixmap, from, to int) {
 	const filterUp = 2
-	deflater := deflaters.Get().(*flate.Writer)
-	defer deflaters.Put(deflater)
-	deflater.Reset(&b.packed)
 	above := make([]byte, p.Width*p.Channels)
 	line := append([]byte{filterUp}, above...)
 	b.checksum, b.size = adler32.New(), (to-from)*len(line)
-	out := io.MultiWriter(deflater, b.checksum)
-	for y := from; y < to; y++ {
-		if y > 0 {
-			above = p.row(y - 1)
+	b.packed = deflate.Piece(func(w io.Writer) {
+		out := io.MultiWriter(w, b.checksum)
+		for y := from; y < to; y++ {
+			if y > 0 {
+				above = p.row(y - 1)
+			}
+			subtract(line[1:], p.row(y), above)
+			_, _ = out.Write(line) // neither writer can fail
 		}
-		subtract(line[1:], p.row(y), above)
-		_, _ = out.Write(line) // neither writer can fail
-	}
-	_ = deflater.Flush()
+	})
 }
 
 // deflate gives the zlib stream of the rows.
 func (p *Pixmap) deflate() []byte {
-	const zlibHeader, lastBlock, modulus = "\x78\x01", "\x01\x00\x00\xff\xff", 65521
+	const zlibHeader, modulus = "\x78\x01", 65521
 	rows := bandBytes/(p.Width*p.Channels+1) + 1
 	bands := make([]band, (p.Height+rows-1)/rows)
 	if err := panics.Each(context.Background(), panics.AllCores, len(bands), func(_ context.Context, i int) error {
@@ -145,22 +135,16 @@ func (p *Pixmap) deflate() []byte {
 	stream, low, high := []byte(zlibHeader), 1, 0
 	for i := range bands {
 		b, sum := &bands[i], int(bands[i].checksum.Sum32())
-		stream = append(stream, b.packed.Bytes()...)
+		stream = append(stream, b.packed...)
 		low, high = (low+sum&0xffff+modulus-1)%modulus, (high+sum>>16+b.size*(low+modulus-1))%modulus
 	}
-	return binary.BigEndian.AppendUint32(append(stream, lastBlock...), uint32(high<<16|low))
+	return binary.BigEndian.AppendUint32(append(stream, deflate.LastBlock...), uint32(high<<16|low))
 }
 
 // encode writes the channels as they are.
 func (p *Pixmap) encode() []byte {
-	packed := p.deflate()
 	colourType := [...]byte{1: 0, 3: 2, 4: 6}[p.Channels]
-	header := binary.BigEndian.AppendUint32(nil, uint32(p.Width))
-	header = binary.BigEndian.AppendUint32(header, uint32(p.Height))
-	file := append(make([]byte, 0, len(packed)+64), "\x89PNG\r\n\x1a\n"...)
-	file = appendChunk(file, "IHDR", append(header, 8, colourType, 0, 0, 0))
-	file = appendChunk(file, "IDAT", packed)
-	return appendChunk(file, "IEND", nil)
+	return pngfile.Finish(pngfile.Start(p.Width, p.Height, 8, colourType), p.deflate())
 }
 
 // subtract sets each byte of out to a's less b's, eight at a time.
@@ -174,11 +158,4 @@ func subtract(out, a, b []byte) {
 	for ; i < len(a); i++ {
 		out[i] = a[i] - b[i]
 	}
-}
-
-func appendChunk(file []byte, kind string, data []byte) []byte {
-	file = binary.BigEndian.AppendUint32(file, uint32(len(data)))
-	start := len(file)
-	file = append(append(file, kind...), data...)
-	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
 }

@@ -31,6 +31,12 @@ func From(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// Relative is the inverse of From, for two absolute paths.
+func Relative(dir, path string) string {
+	rel, _ := filepath.Rel(dir, path)
+	return rel
+}
+
 // Stem drops a path's extension.
 func Stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
@@ -44,8 +50,7 @@ func (p *Project) Rel(path string) string {
 	if !Within(p.Root, path) {
 		return path
 	}
-	rel, _ := filepath.Rel(p.Root, path)
-	return rel
+	return Relative(p.Root, path)
 }
 
 // Resolve turns a path from a caller or a document into an absolute one with no

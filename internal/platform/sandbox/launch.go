@@ -1,11 +1,18 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"galley/internal/diag"
 )
 
 const (
@@ -29,6 +36,32 @@ type launch struct {
 
 	// password lets the launcher's own exec through a filter that forbids all others.
 	password [2]uint32
+}
+
+// check says why cmd cannot be launched.
+func (l *launch) check(cmd *exec.Cmd) error {
+	if cmd.Err != nil {
+		return diag.Errorf(diag.CodeMissingTool, "%v", cmd.Err)
+	}
+	if l.Policy.Off || l.Canary != nil {
+		return nil
+	}
+	return Check()
+}
+
+// wrap turns cmd into the launcher of its program, in a process group of its own.
+func (l *launch) wrap(cmd *exec.Cmd, report *os.File) {
+	l.Path, l.Args, l.Env, l.Report = cmd.Path, cmd.Args, cmd.Env, 3+len(cmd.ExtraFiles)
+	spec, _ := json.Marshal(l)
+	// The program's own environment could steer the Go runtime or the loader
+	// before confinement, so the launcher carries it unopened.
+	cmd.Path, cmd.Args, cmd.Env = Self, []string{launcherName}, []string{specVariable + "=" + string(spec)}
+	cmd.ExtraFiles = append(slices.Clip(cmd.ExtraFiles), report)
+	cmd.SysProcAttr, cmd.WaitDelay = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{}), cmp.Or(cmd.WaitDelay, time.Second)
+	cmd.SysProcAttr.Setpgid = true
+	if cmd.Cancel != nil {
+		cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
+	}
 }
 
 // The launcher is entered here rather than from main: it then skips the start-up

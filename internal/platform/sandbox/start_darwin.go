@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -54,33 +52,18 @@ func System() []string {
 }
 
 func startLaunch(cmd *exec.Cmd, l launch) error {
-	if cmd.Err != nil {
-		return diag.Errorf(diag.CodeMissingTool, "%v", cmd.Err)
-	}
-	if !l.Policy.Off && l.Canary == nil {
-		if err := Check(); err != nil {
-			return err
-		}
+	if err := l.check(cmd); err != nil {
+		return err
 	}
 	report, theirs, err := os.Pipe()
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
 	defer report.Close()
-	l.Path, l.Args, l.Env, l.Report = cmd.Path, cmd.Args, cmd.Env, 3+len(cmd.ExtraFiles)
-	spec, _ := json.Marshal(l)
 	// sandbox-exec cannot set a program's first argument, and drops some variables. The launcher can.
-	cmd.Path, cmd.Args, cmd.Env = Self, []string{launcherName}, []string{specVariable + "=" + string(spec)}
+	l.wrap(cmd, theirs)
 	if !l.Policy.Off {
 		cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec}, seatbeltArguments(l.Policy, Self, l.Path), []string{"--", Self, launcherName})
-	}
-	cmd.ExtraFiles = append(slices.Clip(cmd.ExtraFiles), theirs)
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
-	cmd.SysProcAttr.Setpgid, cmd.WaitDelay = true, cmp.Or(cmd.WaitDelay, time.Second)
-	if cmd.Cancel != nil {
-		cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
 	}
 	err = cmd.Start()
 	theirs.Close()

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
-	"time"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -74,13 +72,8 @@ func Wait(cmd *exec.Cmd) error {
 }
 
 func start(cmd *exec.Cmd, l launch) (*Listener, error) {
-	if cmd.Err != nil {
-		return nil, diag.Errorf(diag.CodeMissingTool, "%v", cmd.Err)
-	}
-	if !l.Policy.Off && l.Canary == nil {
-		if err := Check(); err != nil {
-			return nil, err
-		}
+	if err := l.check(cmd); err != nil {
+		return nil, err
 	}
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -88,23 +81,8 @@ func start(cmd *exec.Cmd, l launch) (*Listener, error) {
 	}
 	defer unix.Close(pair[0])
 	theirs := os.NewFile(uintptr(pair[1]), "report")
-
-	l.Path, l.Args, l.Env, l.Report = cmd.Path, cmd.Args, cmd.Env, 3+len(cmd.ExtraFiles)
-	spec, _ := json.Marshal(l)
-	// The program's own environment could steer the Go runtime or the loader
-	// before confinement, so the launcher carries it unopened.
-	cmd.Path, cmd.Args, cmd.Env = Self, []string{launcherName}, []string{specVariable + "=" + string(spec)}
-	cmd.ExtraFiles = append(cmd.ExtraFiles[:len(cmd.ExtraFiles):len(cmd.ExtraFiles)], theirs)
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
-	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
-	if cmd.Cancel != nil {
-		cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
-	}
-	if cmd.WaitDelay == 0 {
-		cmd.WaitDelay = time.Second
-	}
+	l.wrap(cmd, theirs)
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 
 	started := make(chan error)
 	parentThread() <- func() { started <- cmd.Start() }
