@@ -9,7 +9,7 @@ import (
 
 // linkAgreement links a held change to the corrections that only follow from it: "three passes"
 // to "a single pass", "Table 1 shows" to "Tables 1 and 2 show", "a $k$-ary" to "an $n$-ary".
-func (c *comparison) linkAgreement(changes []change, g *groups) {
+func (c *comparison) linkAgreement(changes changeList) {
 	// A noun or a verb before the count is this near; one after it may be anywhere in the clause.
 	const reachBack, reachOn = 3, 24 // tokens
 	for i, ch := range changes {
@@ -19,16 +19,16 @@ func (c *comparison) linkAgreement(changes []change, g *groups) {
 			continue
 		}
 		if article {
-			g.link(i-1, i, false)
+			changes.link(i-1, i, false)
 		}
 		for j := i - 1; recounts && j >= 0 && ch.a0-changes[j].a1 < reachBack; j-- {
 			if c.isOneClause(changes[j].a1, ch.a0) && c.swaps(changes[j], differInNumber) {
-				g.link(j, i, false)
+				changes.link(j, i, false)
 			}
 		}
 		for j := i + 1; recounts && j < len(changes) && changes[j].a0-ch.a1 < reachOn && c.isOneClause(ch.a1, changes[j].a0); j++ {
 			if c.swaps(changes[j], differInNumber) {
-				g.link(i, j, false)
+				changes.link(i, j, false)
 			}
 		}
 	}

@@ -21,6 +21,11 @@ type change struct {
 	// sentences and paragraphs are the first and the last that it touches.
 	sentences, paragraphs [2]int32
 	newSentences          [2]int32
+	// parent leads to the last change of its group.
+	parent int
+	// member is set if it is in a group, and binding if that group also changes
+	// the sense of the words between its changes, as a move does.
+	member, binding bool
 }
 
 // extent returns the tokens that a range touches: with none, its two neighbours.
@@ -94,7 +99,7 @@ func around(list []int, at int) []int {
 
 // linkMovedWords links a change that loses words to one that gains them. The
 // farther apart they are, the more they must share.
-func (c *comparison) linkMovedWords(changes []change, g *groups) {
+func (c *comparison) linkMovedWords(changes changeList) {
 	losers, gained := map[rune][]int{}, map[rune]bool{}
 	for i, ch := range changes {
 		for _, item := range slices.Compact(slices.Clone(ch.lost)) {
@@ -117,7 +122,7 @@ func (c *comparison) linkMovedWords(changes []change, g *groups) {
 		}
 		for i, items := range shared {
 			if c.isMove(changes[i], to, items) {
-				g.link(i, j, true)
+				changes.link(i, j, true)
 			}
 		}
 	}
@@ -192,7 +197,7 @@ func overlap(a, b []rune) float64 {
 // linkMovedSentences finds a sentence that is more like one elsewhere in the
 // revision than like the one it is aligned with. When sentences of one pattern
 // change places, alignment sees only a few words replaced.
-func (c *comparison) linkMovedSentences(changes []change, g *groups) {
+func (c *comparison) linkMovedSentences(changes changeList) {
 	const alike, longest = 0.6, 400 // a share of the words; the words of a sentence worth tracing
 	exchanges := exchanging(changes)
 	if !slices.Contains(exchanges, true) {
@@ -228,7 +233,7 @@ func (c *comparison) linkMovedSentences(changes []change, g *groups) {
 		}
 		if best >= 0 {
 			for _, i := range slices.Concat(s.changes, revised[best].changes) {
-				g.link(s.changes[0], i, true)
+				changes.link(s.changes[0], i, true)
 			}
 		}
 	}

@@ -5,67 +5,54 @@ import (
 	"slices"
 )
 
-// groups records which hunks only make sense together.
-type groups struct {
-	parent []int
-	// member marks the hunks that are in a group, and binding those whose group
-	// also changes the sense of the words between its hunks, as a move does.
-	member, binding []bool
-}
+// changeList is the changes of a comparison in order. Those that only make sense together are linked into groups.
+type changeList []change
 
-func newGroups(hunks int) *groups {
-	g := &groups{parent: make([]int, hunks), member: make([]bool, hunks), binding: make([]bool, hunks)}
-	for i := range g.parent {
-		g.parent[i] = i
-	}
-	return g
-}
-
-// last returns the last hunk of i's group.
-func (g *groups) last(i int) int {
-	for g.parent[i] != i {
-		g.parent[i] = g.parent[g.parent[i]]
-		i = g.parent[i]
+// last returns the last change of i's group.
+func (l changeList) last(i int) int {
+	for l[i].parent != i {
+		l[i].parent = l[l[i].parent].parent
+		i = l[i].parent
 	}
 	return i
 }
 
-func (g *groups) link(i, j int, binding bool) {
+func (l changeList) link(i, j int, binding bool) {
 	if i == j {
 		return
 	}
-	g.member[i], g.member[j] = true, true
+	l[i].member, l[j].member = true, true
 	if binding {
-		g.binding[i], g.binding[j] = true, true
+		l[i].binding, l[j].binding = true, true
 	}
-	i, j = g.last(i), g.last(j)
-	g.parent[min(i, j)] = max(i, j)
+	i, j = l.last(i), l.last(j)
+	l[min(i, j)].parent = max(i, j)
 }
 
 // edits turns hunks into edits. Groups that overlap are held together.
 func (c *comparison) edits(hunks []hunk) []Edit {
-	changes := make([]change, len(hunks))
+	changes := make(changeList, len(hunks))
 	for i, h := range hunks {
 		changes[i] = c.describe(h)
+		changes[i].parent = i
 	}
-	g := newGroups(len(hunks))
-	c.linkMovedWords(changes, g)
-	c.linkMovedSentences(changes, g)
-	c.linkRewrites(changes, g)
-	c.linkDelimiters(changes, g)
-	c.linkAgreement(changes, g)
+	c.linkMovedWords(changes)
+	c.linkMovedSentences(changes)
+	c.linkRewrites(changes)
+	c.linkDelimiters(changes)
+	c.linkAgreement(changes)
 
 	var edits []Edit
 	for first := 0; first < len(changes); {
 		last := first
 		for i := first; i <= last; i++ {
-			last = max(last, g.last(i))
+			last = max(last, changes.last(i))
 		}
 		whole := c.edit(span(changes[first].hunk, changes[last].hunk))
 		if first == last || whole.Kind == "" {
 			edits = append(edits, whole)
 		} else {
-			edits = append(edits, c.hold(changes[first:last+1], g.member[first:last+1], g.binding[first:last+1], whole)...)
+			edits = append(edits, c.hold(changes[first:last+1], whole)...)
 		}
 		first = last + 1
 	}
@@ -80,27 +67,26 @@ func span(first, last hunk) hunk {
 
 // hold holds a group, whose extent is whole. Independent edits inside that
 // extent go free, and divide the group into several held edits.
-func (c *comparison) hold(changes []change, member, binding []bool, whole Edit) []Edit {
+func (c *comparison) hold(changes []change, whole Edit) []Edit {
 	moved := map[int32]bool{}
-	for i, ch := range changes {
-		if binding[i] {
+	for _, ch := range changes {
+		if ch.binding {
 			moved[ch.sentences[0]], moved[ch.sentences[1]] = true, true
 		}
 	}
-	belongs := func(i int) bool {
-		ch := changes[i]
-		return member[i] || ch.likeness != respelt && (moved[ch.sentences[0]] || moved[ch.sentences[1]])
+	belongs := func(ch change) bool {
+		return ch.member || ch.likeness != respelt && (moved[ch.sentences[0]] || moved[ch.sentences[1]])
 	}
 	var edits []Edit
 	var parts []int
 	var kind Kind
 	for i := 0; i < len(changes); i++ {
-		if !belongs(i) {
+		if !belongs(changes[i]) {
 			edits = append(edits, c.edit(changes[i].hunk))
 			continue
 		}
 		first := i
-		for i+1 < len(changes) && belongs(i+1) && changes[i+1].a0-changes[i].a1 <= maxBridgedTokens {
+		for i+1 < len(changes) && belongs(changes[i+1]) && changes[i+1].a0-changes[i].a1 <= maxBridgedTokens {
 			i++
 		}
 		parts = append(parts, len(edits))

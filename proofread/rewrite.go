@@ -4,7 +4,7 @@ import "slices"
 
 // linkRewrites links the pieces of a rewritten phrase or sentence. There the
 // few words that alignment keeps are kept by chance.
-func (c *comparison) linkRewrites(changes []change, g *groups) {
+func (c *comparison) linkRewrites(changes changeList) {
 	words := map[int32]int{}
 	for _, t := range c.old {
 		if t.kind == word || t.kind == markup && !t.isStructure() {
@@ -23,7 +23,7 @@ func (c *comparison) linkRewrites(changes []change, g *groups) {
 	lastOfOrigin, previous := map[int]int{}, -1
 	for i, ch := range changes {
 		if sibling, ok := lastOfOrigin[ch.origin]; ok && ch.origin != 0 {
-			g.link(sibling, i, false)
+			changes.link(sibling, i, false)
 		}
 		lastOfOrigin[ch.origin] = i
 		if weights[i] == 0 {
@@ -33,11 +33,11 @@ func (c *comparison) linkRewrites(changes []change, g *groups) {
 			if j, ok := first[s]; !ok {
 				first[s] = i
 			} else if rewritten[s] > 3 && 2*rewritten[s] > words[s] {
-				g.link(j, i, true)
+				changes.link(j, i, true)
 			}
 		}
 		if previous >= 0 && c.isOnePhrase(changes[previous], ch, weights[previous]+weights[i]) {
-			g.link(previous, i, true)
+			changes.link(previous, i, true)
 		}
 		previous = i
 	}
@@ -121,7 +121,7 @@ func (c *comparison) delimiter(source string) (kind, sign int) {
 
 // linkDelimiters links a change that opens something to the one that closes it,
 // so that accepting one cannot leave the source unbalanced.
-func (c *comparison) linkDelimiters(changes []change, g *groups) {
+func (c *comparison) linkDelimiters(changes changeList) {
 	var open [delimiterKinds]struct{ depth, change int }
 	for i, ch := range changes {
 		var balance [delimiterKinds]int
@@ -149,7 +149,7 @@ func (c *comparison) linkDelimiters(changes []change, g *groups) {
 				o.depth = 0
 			}
 			if o.depth != 0 {
-				g.link(o.change, i, kind == formulas || kind == toggles)
+				changes.link(o.change, i, kind == formulas || kind == toggles)
 			}
 			o.depth, o.change = o.depth+step, i
 			if kind == toggles {
