@@ -97,9 +97,9 @@ func around(list []int, at int) []int {
 	return list[max(i-maxCandidates, 0):min(i+maxCandidates, len(list))]
 }
 
-// linkMovedWords links a change that loses words to one that gains them. The
+// linkMoves links a change that loses words to one that gains them. The
 // farther apart they are, the more they must share.
-func (c *comparison) linkMovedWords(changes changeList) {
+func (c *comparison) linkMoves(changes changeList) {
 	losers, gained := map[rune][]int{}, map[rune]bool{}
 	for i, ch := range changes {
 		for _, item := range slices.Compact(slices.Clone(ch.lost)) {
@@ -109,7 +109,11 @@ func (c *comparison) linkMovedWords(changes changeList) {
 			gained[item] = true
 		}
 	}
+	// exchanges marks the changes that lose what another gains, or the reverse.
+	exchanges := make([]bool, len(changes))
 	for j, to := range changes {
+		exchanges[j] = slices.ContainsFunc(to.lost, func(item rune) bool { return gained[item] }) ||
+			slices.ContainsFunc(to.gained, func(item rune) bool { return losers[item] != nil })
 		// A misspelling that is found nowhere else has not moved.
 		if to.likeness != unlike && (len(to.lost) == 0 || !gained[to.lost[0]]) {
 			continue
@@ -125,6 +129,10 @@ func (c *comparison) linkMovedWords(changes changeList) {
 				changes.link(i, j, true)
 			}
 		}
+	}
+	// Without such a pair no sentence has moved.
+	if slices.Contains(exchanges, true) {
+		c.linkMovedSentences(changes, exchanges)
 	}
 }
 
@@ -197,12 +205,8 @@ func overlap(a, b []rune) float64 {
 // linkMovedSentences finds a sentence that is more like one elsewhere in the
 // revision than like the one it is aligned with. When sentences of one pattern
 // change places, alignment sees only a few words replaced.
-func (c *comparison) linkMovedSentences(changes changeList) {
+func (c *comparison) linkMovedSentences(changes changeList, exchanges []bool) {
 	const alike, longest = 0.6, 400 // a share of the words; the words of a sentence worth tracing
-	exchanges := exchanging(changes)
-	if !slices.Contains(exchanges, true) {
-		return
-	}
 	old := touchedSentences(c.text, c.old, changes, func(ch change) [2]int32 { return ch.sentences })
 	revised := touchedSentences(c.revised, c.new, changes, func(ch change) [2]int32 { return ch.newSentences })
 	holders := map[rune][]int{}
@@ -210,8 +214,7 @@ func (c *comparison) linkMovedSentences(changes changeList) {
 		if len(s.words) > longest {
 			continue
 		}
-		// The sentence as a whole finds it even if each of its words is common.
-		for _, item := range append(slices.Compact(slices.Clone(s.words)), fingerprint(s.words)) {
+		for _, item := range s.clues() {
 			holders[item] = append(holders[item], n)
 		}
 	}
@@ -224,7 +227,7 @@ func (c *comparison) linkMovedSentences(changes changeList) {
 		if own >= 0 && len(revised[own].words) <= 2*longest {
 			score = max(score, overlap(s.words, revised[own].words))
 		}
-		for _, clue := range rarest(append(slices.Compact(slices.Clone(s.words)), fingerprint(s.words)), holders) {
+		for _, clue := range rarest(s.clues(), holders) {
 			for _, other := range around(holders[clue], n) {
 				if o := overlap(s.words, revised[other].words); o > score {
 					best, score = other, o
@@ -239,34 +242,15 @@ func (c *comparison) linkMovedSentences(changes changeList) {
 	}
 }
 
-// exchanging marks the changes that lose what another gains, or the reverse.
-// Without such a pair nothing has moved.
-func exchanging(changes []change) []bool {
-	lost, gained := map[rune]bool{}, map[rune]bool{}
-	for _, ch := range changes {
-		for _, item := range ch.lost {
-			lost[item] = true
-		}
-		for _, item := range ch.gained {
-			gained[item] = true
-		}
-	}
-	marks := make([]bool, len(changes))
-	for i, ch := range changes {
-		marks[i] = slices.ContainsFunc(ch.lost, func(item rune) bool { return gained[item] }) ||
-			slices.ContainsFunc(ch.gained, func(item rune) bool { return lost[item] })
-	}
-	return marks
-}
-
-// fingerprint stands for a list of ids. It is negative, and so is no id itself.
-func fingerprint(items []rune) rune {
+// clues gives the words by which a sentence is found, and a hash of them all, which finds it
+// even if each is common. The hash is negative, and so is no id itself.
+func (s sentence) clues() []rune {
 	const multiplier = 16777619 // FNV's prime
 	var hash rune
-	for _, item := range items {
+	for _, item := range s.words {
 		hash = (hash ^ item) * multiplier
 	}
-	return hash | math.MinInt32
+	return append(slices.Compact(slices.Clone(s.words)), hash|math.MinInt32)
 }
 
 // rarest returns the few clues that the fewest sentences hold.

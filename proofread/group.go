@@ -36,8 +36,7 @@ func (c *comparison) edits(hunks []hunk) []Edit {
 		changes[i] = c.describe(h)
 		changes[i].parent = i
 	}
-	c.linkMovedWords(changes)
-	c.linkMovedSentences(changes)
+	c.linkMoves(changes)
 	c.linkRewrites(changes)
 	c.linkDelimiters(changes)
 	c.linkAgreement(changes)
