@@ -93,30 +93,17 @@ const (
 	delimiterKinds
 )
 
-// delimiter returns the pair that a token belongs to, and 1 if it opens it, -1
-// if it closes it, or else 0.
-func (c *comparison) delimiter(source string) (kind, sign int) {
-	for kind, pair := range [...][2]string{
-		braces: {"{", "}"}, brackets: {"[", "]"}, parentheses: {"(", ")"}, quotes: {"``", "''"},
-		environments: {`\begin`, `\end`}, formulas: {`\(`, `\)`},
-	} {
-		if at := slices.Index(pair[:], source); at >= 0 {
-			return kind, 1 - 2*at
-		}
-	}
-	switch {
-	case source == `\[`:
-		return formulas, 1
-	case source == `\]`:
-		return formulas, -1
-	case source == "“":
-		return quotes, 1
-	case source == "”":
-		return quotes, -1
-	case source == "$" || c.options.Markdown && (source == "*" || source == "_" || source == "`"):
-		return toggles, 1
-	}
-	return 0, 0
+// delimiters gives the pair that a token belongs to, and 1 if it opens it or -1 if it closes it.
+var delimiters = map[string]struct{ kind, sign int }{
+	"{": {braces, 1}, "}": {braces, -1},
+	"[": {brackets, 1}, "]": {brackets, -1},
+	"(": {parentheses, 1}, ")": {parentheses, -1},
+	"``": {quotes, 1}, "''": {quotes, -1},
+	"“": {quotes, 1}, "”": {quotes, -1},
+	`\begin`: {environments, 1}, `\end`: {environments, -1},
+	`\(`: {formulas, 1}, `\)`: {formulas, -1},
+	`\[`: {formulas, 1}, `\]`: {formulas, -1},
+	"$": {toggles, 1},
 }
 
 // linkDelimiters links a change that opens something to the one that closes it,
@@ -127,9 +114,11 @@ func (c *comparison) linkDelimiters(changes changeList) {
 		var balance [delimiterKinds]int
 		count := func(text string, tokens []token, direction int) {
 			for t := range flat(tokens) {
-				if t.kind != word && text[t.from] != '%' {
-					kind, sign := c.delimiter(text[t.from:t.to])
-					balance[kind] += direction * sign
+				if source := text[t.from:t.to]; c.options.Markdown && (source == "*" || source == "_" || source == "`") {
+					balance[toggles] += direction
+				} else if t.kind != word {
+					d := delimiters[source]
+					balance[d.kind] += direction * d.sign
 				}
 			}
 		}
