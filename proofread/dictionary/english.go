@@ -5,6 +5,7 @@
 package dictionary
 
 import (
+	"cmp"
 	"embed"
 	"iter"
 	"math/bits"
@@ -63,13 +64,10 @@ func ParseTags(letters string) (tags Tags) {
 	return tags
 }
 
-// Variant is a national spelling of English.
-type Variant string
-
-// The variants that are told apart, by their letters in the table.
+// The national spellings of English that are told apart.
 const (
-	American Variant = "u"
-	British  Variant = "b"
+	American = iota
+	British
 )
 
 // Entry is what is known of an English word. The zero Entry is no word.
@@ -82,13 +80,10 @@ type Entry struct {
 	// Article is "a" or "an" by the word's sound, or "" if that is unknown or varies.
 	Article string
 	// Lemma is the word of which this is a form, if any.
-	Lemma                string
-	variants, participle string
-}
-
-// In reports whether a variant of English spells the word so.
-func (e Entry) In(v Variant) bool {
-	return e.Rarity > 0 && (e.variants == "" || strings.Contains(e.variants, string(v)))
+	Lemma string
+	// In says of American and of British English whether it spells the word so.
+	In         [2]bool
+	participle string
 }
 
 // search finds the line of a sorted table that starts with a word, and gives the rest of it.
@@ -119,7 +114,9 @@ func Lookup(word string) Entry {
 		return field
 	}
 	rarity, _ := strconv.Atoi(next()) // build.mjs wrote it
-	return Entry{Rarity: rarity, variants: next(), Tags: ParseTags(next()), Usual: ParseTags(next()), Article: next(), Lemma: next(), participle: next()}
+	variants := cmp.Or(next(), "ub")
+	in := [2]bool{American: strings.Contains(variants, "u"), British: strings.Contains(variants, "b")}
+	return Entry{Rarity: rarity, In: in, Tags: ParseTags(next()), Usual: ParseTags(next()), Article: next(), Lemma: next(), participle: next()}
 }
 
 // IsTerm reports whether a word that Lookup lacks is a rare or technical one,

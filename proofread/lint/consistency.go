@@ -9,13 +9,7 @@ import (
 	"galley/proofread/dictionary"
 )
 
-// The sides of a family of spellings.
-const (
-	american = iota
-	british
-)
-
-// families are the regular differences between American and British spelling.
+// families are the regular differences between American and British spelling, in that order.
 // Each is counted apart, because Oxford and Canada take some from either side.
 var families = [...][][2]string{
 	{{"iz", "is"}}, {{"yz", "ys"}}, {{"or", "our"}}, {{"ter", "tre"}, {"ber", "bre"}, {"tered", "tred"}, {"bered", "bred"}},
@@ -32,13 +26,12 @@ type variant struct {
 }
 
 func variantOf(text string, entry dictionary.Entry) *variant {
-	sides := [2]dictionary.Variant{american: dictionary.American, british: dictionary.British}
-	side := american
-	if entry.In(dictionary.British) {
-		side = british
+	side := dictionary.American
+	if entry.In[dictionary.British] {
+		side = dictionary.British
 	}
 	// "analyses" is also a plural on both sides.
-	if !entry.In(sides[side]) || entry.In(sides[1-side]) || strings.HasSuffix(text, "yses") {
+	if !entry.In[side] || entry.In[1-side] || strings.HasSuffix(text, "yses") {
 		return nil
 	}
 	for family, differences := range families {
@@ -47,7 +40,7 @@ func variantOf(text string, entry dictionary.Entry) *variant {
 				rest, found := strings.CutPrefix(text[at:], difference[side])
 				other := text[:at] + difference[1-side] + rest
 				// A "meter" is an instrument, and a "license" a verb, in Britain too.
-				if found && dictionary.Lookup(other).In(sides[1-side]) && (side == british || !dictionary.Lookup(other).In(sides[side])) {
+				if found && dictionary.Lookup(other).In[1-side] && (side == dictionary.British || !dictionary.Lookup(other).In[side]) {
 					return &variant{family, side, other}
 				}
 			}
@@ -96,12 +89,13 @@ func (d *Document) otherVariant(w word) string {
 	if v == nil {
 		return ""
 	}
+	namesBritish := (w.Locale == "en_GB" || w.Locale == "en_AU") && v.family != izeFamily
 	switch {
-	case w.Locale == "en_US" && v.side == british:
+	case w.Locale == "en_US" && v.side == dictionary.British:
 		return "the document's language is American English"
-	case (w.Locale == "en_GB" || w.Locale == "en_AU") && v.side == american && v.family != izeFamily:
+	case namesBritish && v.side == dictionary.American:
 		return "the document's language has the British spelling"
-	case w.Locale == "en_US", (w.Locale == "en_GB" || w.Locale == "en_AU") && v.family != izeFamily:
+	case w.Locale == "en_US", namesBritish:
 		return ""
 	}
 	ours := d.sum(func(c *Census) int { return c.habits[v.family][v.side] })
@@ -109,7 +103,7 @@ func (d *Document) otherVariant(w word) string {
 	// A habit is three uses to one. With even counts, one side must still be chosen.
 	const habit = 3
 	switch {
-	case (theirs > ours || theirs == ours && v.side == british) && d.uses(v.other) > 0:
+	case (theirs > ours || theirs == ours && v.side == dictionary.British) && d.uses(v.other) > 0:
 		return elsewhere(v.other)
 	case theirs >= habit*max(ours, 1):
 		return "the document spells words like this one the other way"
