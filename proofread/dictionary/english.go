@@ -193,29 +193,27 @@ func (x *Index) Near(word string, limit int) iter.Seq2[string, int] {
 	}
 }
 
-// English indexes the words of Lookup that are common enough to be suggested.
-var English = sync.OnceValue(func() *Index {
+// indexWords indexes either the rarest words of Lookup or all the others.
+func indexWords(rarest bool) *Index {
 	var index Index
 	for line := range strings.Lines(words()) {
-		if word, rest, _ := strings.Cut(line, " "); rest < "70" {
+		if word, rest, _ := strings.Cut(line, " "); (rest >= "70") == rarest {
 			index.Add(word)
 		}
 	}
 	return &index
-})
+}
+
+// English indexes the words of Lookup that are common enough to be suggested.
+var English = sync.OnceValue(func() *Index { return indexWords(false) })
 
 // Rare indexes the other words of Lookup, and the terms that are no names.
 var Rare = sync.OnceValue(func() *Index {
-	var index Index
-	for line := range strings.Lines(words()) {
-		if word, rest, _ := strings.Cut(line, " "); rest >= "70" {
-			index.Add(word)
-		}
-	}
+	index := indexWords(true)
 	for term := range strings.Lines(terms()) {
 		if term[0] >= 'a' {
 			index.Add(strings.TrimSuffix(term, "\n"))
 		}
 	}
-	return &index
+	return index
 })

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -119,11 +120,8 @@ func (d *Document) ownWords() *dictionary.Index {
 				all[text] = true
 			}
 		}
-		for _, set := range []map[string]bool{d.Listed, d.Terms} {
-			for text := range set {
-				all[text] = true
-			}
-		}
+		maps.Copy(all, d.Listed)
+		maps.Copy(all, d.Terms)
 		for text := range all {
 			if len(text) > 3 && !isSuggested(dictionary.Lookup(text)) {
 				d.own.Add(text)

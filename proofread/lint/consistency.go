@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"galley/internal/lazy"
 	"galley/proofread/dictionary"
 )
 
@@ -50,7 +51,7 @@ func variantOf(text string, entry dictionary.Entry) *variant {
 }
 
 func (d *Document) consistency(file int, words []word) (findings []Finding) {
-	split := map[string]pair{}
+	var splits map[string]pair
 	for i, w := range words {
 		if w.Kind != Word || w.Locale == "" || d.Listed[w.stem] {
 			continue
@@ -71,10 +72,7 @@ func (d *Document) consistency(file int, words []word) (findings []Finding) {
 		if p, ok := pairAt(words, i); ok && d.prefersClosed(p) && words[i-1].To+1 == w.From {
 			add(words[i-1].From, elsewhere(p.first+p.second), inCaseOf(words[i-1].Text, p.first+p.second))
 		}
-		if _, known := split[w.text]; !known {
-			split[w.text] = d.preferredSplit(w.text)
-		}
-		if p := split[w.text]; p.first != "" {
+		if p := lazy.Entry(&splits, w.text, func() pair { return d.preferredSplit(w.text) }); p.first != "" {
 			add(w.From, elsewhere(p.first+p.between+p.second), inCaseOf(w.Text, p.first+p.between+p.second))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"galley/internal/lazy"
 	"galley/proofread/dictionary"
 )
 
@@ -50,7 +51,7 @@ type verdict struct {
 }
 
 func (d *Document) spelling(words []word) (findings []Finding) {
-	foreign := map[[2]string]verdict{}
+	var foreign map[[2]string]verdict
 	asked, skip := 0, false
 	for i, w := range words {
 		if i == 0 || w.Starts {
@@ -65,11 +66,8 @@ func (d *Document) spelling(words []word) (findings []Finding) {
 		}
 		var v verdict
 		to := w.To
-		if key := [2]string{w.Locale, w.Text}; !IsEnglish(w.Locale) {
-			if _, judged := foreign[key]; !judged {
-				foreign[key] = d.judgeForeign(w, &asked)
-			}
-			v = foreign[key]
+		if !IsEnglish(w.Locale) {
+			v = lazy.Entry(&foreign, [2]string{w.Locale, w.Text}, func() verdict { return d.judgeForeign(w, &asked) })
 		} else if !w.familiar && !skip && !isAbbreviated(words, i) {
 			v = d.judge(words, i)
 			if w.stem != w.text {
