@@ -151,14 +151,10 @@ func (l languages) stateOf(f *document.File) fileState {
 }
 
 func surveyFile(f *document.File, state fileState, named languages, definitions *latex.Definitions) *fileSurvey {
-	if document.KindOf(f.Path) == document.Bibliography {
-		var terms []string
-		for _, entry := range latex.BibEntries(f.Source.Text) {
-			terms = append(terms, lettersOnly(strings.ToLower(withoutBraces.Replace(entry.Title+" "+entry.Author)))...)
-		}
-		return &fileSurvey{terms: terms}
-	}
 	s := &fileSurvey{terms: ownTerms(f.File)}
+	for _, entry := range f.Entries {
+		s.terms = append(s.terms, referenceWords(entry.Title+" "+entry.Author)...)
+	}
 	if state.isBody {
 		m := newManuscript(f.Source.Text, Options{Definitions: definitions})
 		s.census = lint.Count(m.readProse(named.passages(m, f.Path), state.aside).tokens)
@@ -168,13 +164,17 @@ func surveyFile(f *document.File, state fileState, named languages, definitions 
 
 var withoutBraces = strings.NewReplacer("{", "", "}", "")
 
+func referenceWords(text string) []string {
+	return lettersOnly(strings.ToLower(withoutBraces.Replace(text)))
+}
+
 // ownTerms gives the words of a file's lists of references and those that its macros print, and the macros'
 // names if those are long enough to be words.
 func ownTerms(f *latex.File) (terms []string) {
 	const shortest = 5 // bytes; shorter names are abbreviations, which would hide typos
 	for _, e := range f.Environments() {
 		if isReferenceList(e) {
-			terms = append(terms, lettersOnly(strings.ToLower(withoutBraces.Replace(f.Src[e.From:e.To])))...)
+			terms = append(terms, referenceWords(f.Text(e.Span))...)
 		}
 	}
 	for _, macro := range f.Macros() {
