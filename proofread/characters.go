@@ -55,18 +55,12 @@ func scriptOf(r rune) *unicode.RangeTable {
 	return unicode.Common
 }
 
-// canHold reports whether every new character is visible, fits the file's
+// allows reports whether a new character is visible, fits the file's
 // encoding, and is one that the document can surely typeset.
-func (m *manuscript) canHold(e Edit) bool {
-	for _, r := range e.Insert {
-		if !isSpace(r) && (r < ' ' || r > '~') && !m.allows(r) {
-			return false
-		}
-	}
-	return true
-}
-
 func (m *manuscript) allows(r rune) bool {
+	if isSpace(r) || ' ' <= r && r <= '~' {
+		return true
+	}
 	const zeroWidthNonJoiner, zeroWidthJoiner = '\u200C', '\u200D' // part of spelling in Persian and in emoji
 	visible := unicode.IsGraphic(r) && r != utf8.RuneError && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
 	if !visible && r != zeroWidthNonJoiner && r != zeroWidthJoiner {

@@ -90,13 +90,14 @@ func isCapitalised(w string) bool {
 
 func capitalise(w string) string { return strings.ToUpper(w[:1]) + w[1:] }
 
+// isInitial is true of a word such as "J" or "Dr", after whose full stop comes a name.
+func isInitial(w string) bool { return isCapitalised(w) && len(w) <= 4 }
+
 // startsSentence is true where a capital says nothing about the word.
 func (c *checker) startsSentence(i int) bool {
 	previous := c.old[i-1]
 	if c.oldText(i-1) == "." {
-		// After an initial or "Dr." comes a name.
-		abbreviation := c.wordAt(i - 2)
-		return c.old[i].spaced && (!isCapitalised(abbreviation) || len(abbreviation) > 4)
+		return c.old[i].spaced && !isInitial(c.wordAt(i-2))
 	}
 	return previous.kind == edge || previous.sentence != c.old[i].sentence || previous.isStructure() && previous.region.Class != latex.Remark
 }

@@ -2,6 +2,7 @@ package proofread
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 
@@ -67,9 +68,5 @@ func likeness(before, after string) resemblance {
 }
 
 func isEnding(text string) bool {
-	switch text {
-	case "", "s", "es", "d", "ed", "ing", "y", "ies", "ied", "ly":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"", "s", "es", "d", "ed", "ing", "y", "ies", "ied", "ly"}, text)
 }

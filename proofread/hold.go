@@ -28,7 +28,7 @@ func (m *manuscript) holdReason(e Edit) Kind {
 		return KindNumber
 	case strings.Count(e.Delete, "~") > strings.Count(e.Insert, "~"):
 		return KindTie
-	case !m.canHold(e):
+	case strings.ContainsFunc(e.Insert, func(r rune) bool { return !m.allows(r) }):
 		return KindCharacter
 	case m.nearAddress(e):
 		return KindVerbatim

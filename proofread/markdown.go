@@ -153,7 +153,7 @@ func (m *manuscript) disturbsMarkdown(e Edit, s seam) Kind {
 		return KindParagraph
 	case startsLine && !startsAlike, strings.HasSuffix(e.Insert, "!") && strings.HasPrefix(m.text[e.To:], "["):
 		return KindCommand
-	case s.left != nil && !strings.ContainsRune("`)", lastRune(behind)) && !attachesAlike(s.before+ahead, s.after+ahead, firstRune),
+	case s.left != nil && !strings.ContainsRune("`)", lastRune(behind)) && !attachesAlike(firstRune(s.before+ahead), firstRune(s.after+ahead)),
 		s.left != nil && !s.left.Inline && !startsAlike,
 		s.left != nil && strings.HasSuffix(behind, "]") && strings.HasPrefix(s.after, "("):
 		return m.kindOf(s.left)
@@ -165,6 +165,4 @@ func (m *manuscript) disturbsMarkdown(e Edit, s seam) Kind {
 	return ""
 }
 
-func attachesAlike(a, b string, end func(string) rune) bool {
-	return isWordRune(end(a)) == isWordRune(end(b)) && isSpace(end(a)) == isSpace(end(b))
-}
+func attachesAlike(a, b rune) bool { return isWordRune(a) == isWordRune(b) && isSpace(a) == isSpace(b) }

@@ -61,7 +61,7 @@ func (m *manuscript) readProse(passages []languagePassage, aside bool) *prose {
 			}
 			starts = starts || old.isStructure() && old.region.Class != latex.Maths
 		}
-		if t.Kind == lint.Word || t.Kind == lint.Formula || t.Kind == lint.Number || t.Kind == lint.Other && !old.isStructure() && old.isProse() {
+		if t.Kind == lint.Word || t.Kind == lint.Formula || t.Kind == lint.Number || t.Kind == lint.Other && old.isProse() {
 			t.Starts = (starts || p.followsFullStop()) && unicode.IsUpper(firstRune(text))
 			starts = false
 		} else if old.region != nil && old.region.Inline && !strings.HasSuffix(text, "{") {
@@ -108,9 +108,7 @@ func (p *prose) followsFullStop() bool {
 	const reach = 3 // marks
 	for at := len(p.tokens) - 1; at > 0 && at >= len(p.tokens)-reach && p.tokens[at].Kind == lint.Punctuation; at-- {
 		if mark := p.tokens[at].Text; mark == "." || mark == "?" || mark == "!" {
-			// After an initial or "Dr." comes a name.
-			before := p.tokens[at-1].Text
-			return !isCapitalised(before) || len(before) > 4
+			return !isInitial(p.tokens[at-1].Text)
 		}
 	}
 	return false
