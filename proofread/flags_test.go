@@ -111,6 +111,7 @@ func TestGrammarIsFlagged(t *testing.T) {
 		"It is one of the of the cases.":               "of the of the>of the",
 		"Its a map with it's own kernel.":              "Its>It's|it's>its",
 		"Take a $n$-cube, an $k$-cell and a 8 by two.": "a>an|an>a|a>an",
+		"Take a $\\varepsilon$-net.":                   "a>an",
 		"We train a LSTM on an European set.":          "a>an|an>a",
 	})
 }
@@ -125,6 +126,7 @@ func TestSoundProseIsNotFlagged(t *testing.T) {
 		"We require that the map have a kernel; it need not. Does it have one? Let it be.",
 		"If it is larger, then the map is onto. What it is is a sum, and that that map exists is clear.",
 		"It is an hour, a unit, an MRI, a NASA probe, an $f$-divergence and a $\\sigma$-algebra.",
+		"It is an $\\varepsilon$-net of a $\\varphi$-map.",
 		"The data are noisy, the series converges, and the semantics is clear.",
 		"See \\texttt{replcia}, \\cite{replcia}, $replcia$, replcia.txt and G\\\"odel. % replcia",
 		"Lorem ipsum dolor sit amet, consectetur adipiscing elit.",

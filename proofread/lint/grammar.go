@@ -173,7 +173,8 @@ func articleFor(w word) string {
 		case found[1] != "":
 			return articleForLetter(found[1][0])
 		case lexemeOf(found[2]).is("symbol"):
-			return map[bool]string{true: "an", false: "a"}[isVowel(found[2][0])]
+			// \varepsilon is read as "epsilon".
+			return map[bool]string{true: "an", false: "a"}[isVowel(strings.TrimPrefix(found[2], "var")[0])]
 		}
 	case w.Kind != Word:
 	case len(text) == 1 && (w.text == "<compound>" || w.text == "<name>"):
