@@ -86,6 +86,7 @@ func withPreamble(preamble, body string) string {
 func TestMisspellingsAreFlaggedWithTheLikeliestWordFirst(t *testing.T) {
 	wantFlags(t, map[string]string{
 		"We kearn the lvst rule, and the imag is like that image of an imaginary owl.": "kearn>learn|lvst>last|imag>image",
+		"We know that ith has a dual.":                            "ith>it",
 		"Each replcia keeps a log.":                               "replcia>replica",
 		"Mesurements of the \\emph{eigenvlaue} vary.":             "Mesurements>Measurements|eigenvlaue>eigenvalue",
 		"It is the sum ofthe parts, and it doesnt grow.":          "ofthe>of the|doesnt>doesn't",
@@ -127,6 +128,7 @@ func TestSoundProseIsNotFlagged(t *testing.T) {
 		"If it is larger, then the map is onto. What it is is a sum, and that that map exists is clear.",
 		"It is an hour, a unit, an MRI, a NASA probe, an $f$-divergence and a $\\sigma$-algebra.",
 		"It is an $\\varepsilon$-net of a $\\varphi$-map.",
+		"It needs pre- and post-processing of the ith row and an mth root.",
 		"The data are noisy, the series converges, and the semantics is clear.",
 		"See \\texttt{replcia}, \\cite{replcia}, $replcia$, replcia.txt and G\\\"odel. % replcia",
 		"Lorem ipsum dolor sit amet, consectetur adipiscing elit.",

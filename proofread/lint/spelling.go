@@ -85,9 +85,12 @@ func (d *Document) spelling(words []word) (findings []Finding) {
 	return findings
 }
 
-// isAbbreviated is true of "resp." in the middle of a sentence, and of parts of "pseudo-random" and "n-ary".
+// isAbbreviated is true of "resp." in the middle of a sentence, of "the ith", and of parts of
+// "pseudo-random", "pre- and post-processing" and "n-ary".
 func isAbbreviated(words []word, i int) bool {
-	if i+1 < len(words) && words[i+1].Joined && words[i].is("prefix") || words[i].Joined && len(words[i].Text) <= 3 {
+	hyphenFollows := i+1 < len(words) && (words[i+1].Joined || words[i+1].Text == "-")
+	ordinal := words[i].text[1:] == "th" && i > 0 && words[i-1].is("determiner")
+	if hyphenFollows && words[i].is("prefix") || words[i].Joined && len(words[i].Text) <= 3 || ordinal {
 		return true
 	}
 	if i+2 >= len(words) || words[i+1].Text != "." || words[i+2].Starts {
