@@ -273,6 +273,11 @@ func TestEachPassageIsSpeltByItsOwnLanguage(t *testing.T) {
 	}
 	writeFiles(t, p.project.Root, map[string]string{"talk.md": "---\nlang: eo\n---\n" + words, "other.md": "---\nlang: zxx\n---\n" + words})
 	p.wantFlags("talk.md", "ĉevlo>ĉevalo")
+	// A capital marks a name inside a sentence, and not at its start, whichever comes first.
+	for _, text := range []string{"Ĉevlo kaj Ĉevlo.", "Hundo kaj Ĉevlo kaj kato. Ĉevlo kaj kato."} {
+		writeFiles(t, p.project.Root, map[string]string{"talk.md": "---\nlang: eo\n---\n" + text})
+		p.wantFlags("talk.md", "Ĉevlo>Ĉevalo")
+	}
 	if report := p.wantFlags("other.md", ""); len(report.Warnings) != 1 || report.Warnings[0].Code != codeNoDictionary {
 		t.Errorf("a language with no dictionary gives %v", report.Warnings)
 	}

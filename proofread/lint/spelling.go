@@ -51,7 +51,11 @@ type verdict struct {
 }
 
 func (d *Document) spelling(words []word) (findings []Finding) {
-	var foreign map[[2]string]verdict
+	type foreignUse struct {
+		locale, text string
+		starts       bool
+	}
+	var foreign map[foreignUse]verdict
 	asked, skip := 0, false
 	for i, w := range words {
 		if i == 0 || w.Starts {
@@ -67,7 +71,7 @@ func (d *Document) spelling(words []word) (findings []Finding) {
 		var v verdict
 		to := w.To
 		if !IsEnglish(w.Locale) {
-			v = lazy.Entry(&foreign, [2]string{w.Locale, w.Text}, func() verdict { return d.judgeForeign(w, &asked) })
+			v = lazy.Entry(&foreign, foreignUse{w.Locale, w.Text, w.Starts}, func() verdict { return d.judgeForeign(w, &asked) })
 		} else if !w.familiar && !skip && !isAbbreviated(words, i) {
 			v = d.judge(words, i)
 			if w.stem != w.text {
