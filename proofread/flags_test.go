@@ -321,10 +321,10 @@ func TestLanguageToolGetsOnlyProseAndItsMatchesBecomeFlags(t *testing.T) {
 		text := r.FormValue("text")
 		sent = append(sent, r.URL.Path+" "+r.FormValue("language")+" "+text)
 		matches := []any{map[string]any{"offset": -1, "length": 9}, map[string]any{"offset": 0, "length": 9999}}
-		for _, m := range [][3]string{{"in regards to", "regarding", "grammar"}, {"X", "Y", "grammar"}, {"snaffel", "snaffle", "misspelling"}} {
+		for _, m := range [][3]string{{"in regards to", "regarding", "grammar"}, {"X", "Y", "grammar"}, {"snaffel", "snaffle", "misspelling"}, {"Snaffel’s", "Snaffle’s", "misspelling"}} {
 			if before, _, found := strings.Cut(text, m[0]); found {
 				matches = append(matches, map[string]any{
-					"message": "Odd.", "offset": len(utf16.Encode([]rune(before))), "length": len(m[0]),
+					"message": "Odd.", "offset": len(utf16.Encode([]rune(before))), "length": len([]rune(m[0])),
 					"replacements": []any{map[string]string{"value": `\evil`}, map[string]string{"value": m[1]}}, "rule": map[string]string{"issueType": m[2]},
 				})
 			}
@@ -333,7 +333,7 @@ func TestLanguageToolGetsOnlyProseAndItsMatchesBecomeFlags(t *testing.T) {
 	}))
 	defer server.Close()
 	p := newPaper(t, map[string]string{
-		"a.tex":  withPreamble(`\usepackage[british]{babel}`, "We 😀 ask $secret$ % secret\nin regards\nto the snaffel~\\cite{secret}."),
+		"a.tex":  withPreamble(`\usepackage[british]{babel}`, "We 😀 ask $secret$ % secret\nin regards\nto the snaffel~\\cite{secret}. Snaffel’s is ours."),
 		WordList: "snaffel",
 	})
 	p.wantFlags("a.tex", "")

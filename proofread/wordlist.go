@@ -8,6 +8,7 @@ import (
 	"galley/internal/history"
 	"galley/internal/project"
 	"galley/internal/source"
+	"galley/proofread/lint"
 )
 
 // WordList is the file, at the top of a project, that lists the words which are right there.
@@ -37,13 +38,11 @@ func listedWords(text string) map[string]bool {
 		line, _, _ = strings.Cut(line, "#")
 		// The parts of "Bellman-Ford" are checked one by one.
 		for _, w := range strings.FieldsFunc(line, func(r rune) bool { return isSpace(r) || r == '-' }) {
-			words[listedForm(w)] = true
+			words[lint.Fold(w)] = true
 		}
 	}
 	return words
 }
-
-func listedForm(w string) string { return strings.ReplaceAll(strings.ToLower(w), "’", "'") }
 
 // AddWords appends words to the project's list, as one step of the history.
 // If the list has them all, the entry is nil.

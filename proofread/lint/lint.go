@@ -74,7 +74,7 @@ type Speller interface {
 type Document struct {
 	// Files has the census of each file.
 	Files []*Census
-	// Listed holds the words that the writer vouches for, in lower case.
+	// Listed holds the words that the writer vouches for, as Fold gives them.
 	Listed map[string]bool
 	// Terms holds the words of the macros' names and of the bibliography, in lower case.
 	Terms map[string]bool
@@ -114,6 +114,9 @@ type word struct {
 	*lexeme
 }
 
+// Fold gives the form in which words are compared: in lower case, with a straight apostrophe.
+func Fold(text string) string { return strings.ReplaceAll(strings.ToLower(text), "’", "'") }
+
 func describe(tokens []Token) []word {
 	words := make([]word, len(tokens))
 	seen := make(map[string]*lexeme, len(tokens)/8)
@@ -124,7 +127,7 @@ func describe(tokens []Token) []word {
 			key = placeholders[t.Kind]
 		}
 		if seen[key] == nil {
-			seen[key] = lexemeOf(strings.ReplaceAll(strings.ToLower(key), "’", "'"))
+			seen[key] = lexemeOf(Fold(key))
 		}
 		words[i] = word{t, seen[key]}
 	}

@@ -21,7 +21,7 @@ const (
 
 // IsOwnWord reports whether a word is right in this document, whatever a general dictionary says.
 func (d *Document) IsOwnWord(text string) bool {
-	text = withoutClitic(strings.ToLower(text))
+	text = withoutClitic(Fold(text))
 	return d.Listed[text] || d.Terms[text] || isScholarly(text) || dictionary.Lookup(text).Rarity == 0 && d.uses(text) >= established
 }
 
