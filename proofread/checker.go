@@ -180,8 +180,8 @@ func (c *checker) article(i int) bool {
 	switch article := articleFor(noun); {
 	case article == "" || len(article) == len(w):
 		return false
-	case article == "an" && mayBePlural(noun):
-		// Before a verb it is a variable: "if a exceeds b".
+	case article == "an" && (mayBePlural(noun) || slices.Contains([]string{"let", "letting"}, strings.ToLower(c.wordAt(i-1)))):
+		// Before a verb it is a variable: "if a exceeds b", "let a equal b".
 		return false
 	case article == "a" && (strings.HasSuffix(noun, "ing") || mayBePlural(noun) || c.oldText(i-1) == "," && mayBePlural(c.wordAt(next+1))):
 		// It may be a slip for "and", so it is only flagged.

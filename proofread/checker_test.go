@@ -48,6 +48,7 @@ func TestTheCheckerLeavesWhatMayBeRight(t *testing.T) {
 		`Implementating it is an a example, as in \textit{yellow yellow}.`,
 		`\tikzstyle{block} = [draw, text centered, teh ,width=2cm]`,
 		"We stop if a exceeds b, or when a overflows.",
+		"Let a equal the sum, and we end by letting a approach zero.",
 		"It was agreed on on Monday, built-in in part, with a and b in part a only.",
 		`See $a a$, \cite{teh}, \verb|teh|, \texttt{teh}, \foo{teh}, teh.tex and a/teh/b. % teh`,
 		"We thank Dr. Teh and Yee Teh for the pair (x,y) , . . . and file.Name in it.",
