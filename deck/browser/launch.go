@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
@@ -136,6 +137,8 @@ type process struct {
 	confinement Confinement
 	version     string
 	pid         int
+	// compositor is the id of the process that drew the first picture, or 0.
+	compositor atomic.Int64
 	// stop ends the browser, waits for it and removes its profile.
 	stop func()
 

@@ -189,7 +189,13 @@ func (t *Tab) Screenshot(ctx context.Context, png bool) ([]byte, error) {
 	if !png {
 		params.Format, params.Quality = page.CaptureScreenshotFormatJpeg, new(int64(jpegQuality))
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go t.process.watchCompositor(ctx)
 	shot, err := call(ctx, t.session, page.CaptureScreenshot, params)
+	if err == nil && t.process.compositor.Load() == 0 {
+		t.process.compositor.Store(t.process.findCompositor(ctx))
+	}
 	// The browser refuses when the process that draws for it has died, and the tab has not.
 	if _, refused := errors.AsType[*cdproto.Error](err); refused {
 		return nil, ErrCrashed

@@ -57,3 +57,14 @@ func TestARefusedScreenshotIsACrash(t *testing.T) {
 		t.Errorf("the screenshot gives %v", err)
 	}
 }
+
+func TestAScreenshotEndsAfterTheProcessThatDrawsHasDied(t *testing.T) {
+	tab := drawnTab(t)
+	killChildren(t, tab.process, "GPU")
+	// Now and then the tab draws again by itself. Otherwise the caller must be told to take another.
+	for range 2 {
+		if _, err := tab.Screenshot(t.Context(), false); err != nil && !errors.Is(err, ErrCrashed) {
+			t.Fatalf("the screenshot gives %v", err)
+		}
+	}
+}
