@@ -66,54 +66,57 @@ func (s *Renderer) Export(ctx context.Context, request Request, format string, z
 	return &file.Report, nil
 }
 
-// PDF gives a page for each of the deck's, with every step revealed. Its text
-// can be selected, and each page has a bookmark.
-func (s *Renderer) PDF(ctx context.Context, request Request) (*Export, error) {
+// export looks at every page of a deck, and has assemble make a file of it.
+func (s *Renderer) export(ctx context.Context, request Request, format encoding, assemble func(deck slides, pages []*view) ([]byte, error)) (*Export, error) {
 	deck, err := s.open(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	defer deck.close()
-	s.pdfs.Warm(request.Project.Caller)
-	selection := pdf.Selection{Title: deck.about().Title}
-	report, err := s.captureAll(ctx, request, deck, noPicture, func(page int, v *view) error {
-		selection.Bookmarks = append(selection.Bookmarks, cmp.Or(v.title, fmt.Sprint("Page ", page)))
+	var pages []*view
+	report, err := s.captureAll(ctx, request, deck, format, func(_ int, v *view) error {
+		pages = append(pages, v)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	var printed []byte
-	if printed, selection.Pages, err = deck.print(ctx); err != nil {
-		return nil, err
-	}
-	document, err := s.pdfs.Open(ctx, request.Project.Caller, report.Deck, printed)
-	if err != nil {
-		return nil, err
-	}
-	defer document.Close()
-	data, err := document.Select(ctx, selection)
+	data, err := assemble(deck, pages)
 	return &Export{Report: *report, Data: data}, err
+}
+
+// PDF gives a page for each of the deck's, with every step revealed. Its text
+// can be selected, and each page has a bookmark.
+func (s *Renderer) PDF(ctx context.Context, request Request) (*Export, error) {
+	s.pdfs.Warm(request.Project.Caller)
+	return s.export(ctx, request, noPicture, func(deck slides, pages []*view) ([]byte, error) {
+		printed, whole, err := deck.print(ctx)
+		if err != nil {
+			return nil, err
+		}
+		document, err := s.pdfs.Open(ctx, request.Project.Caller, deck.about().Deck, printed)
+		if err != nil {
+			return nil, err
+		}
+		defer document.Close()
+		selection := pdf.Selection{Title: deck.about().Title, Pages: whole}
+		for i, page := range pages {
+			selection.Bookmarks = append(selection.Bookmarks, cmp.Or(page.title, fmt.Sprint("Page ", i+1)))
+		}
+		return document.Select(ctx, selection)
+	})
 }
 
 // PowerPoint gives a slide for each page: its picture with every step revealed, and its notes.
 func (s *Renderer) PowerPoint(ctx context.Context, request Request) (*Export, error) {
-	deck, err := s.open(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	defer deck.close()
-	about := deck.about()
-	file := pptx.Deck{Title: about.Title, Shape: deck.shape(), PictureShape: float64(Width) / Height}
-	report, err := s.captureAll(ctx, request, deck, asPNG, func(page int, v *view) error {
-		file.Slides = append(file.Slides, pptx.Slide{Title: v.title, Text: v.text, Notes: about.Pages[page-1].Notes, PNG: v.picture})
-		return nil
+	return s.export(ctx, request, asPNG, func(deck slides, pages []*view) ([]byte, error) {
+		about := deck.about()
+		file := pptx.Deck{Title: about.Title, Shape: deck.shape(), PictureShape: float64(Width) / Height}
+		for i, page := range pages {
+			file.Slides = append(file.Slides, pptx.Slide{Title: page.title, Text: page.text, Notes: about.Pages[i].Notes, PNG: page.picture})
+		}
+		return file.Encode()
 	})
-	if err != nil {
-		return nil, err
-	}
-	data, err := file.Encode()
-	return &Export{Report: *report, Data: data}, err
 }
 
 // PictureName names the file of one page in an exported folder or archive.
@@ -179,26 +182,19 @@ func (s *Renderer) HTML(ctx context.Context, request Request) (*Export, error) {
 	if err := bundle.Check(); err != nil {
 		return nil, err
 	}
-	deck, err := s.open(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	defer deck.close()
-	report, err := s.captureAll(ctx, request, deck, noPicture, func(int, *view) error { return nil })
-	if err != nil {
-		return nil, err
-	}
-	show, err := deck.present(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, page := range deck.about().Pages {
-		show.Notes = append(show.Notes, page.Notes)
-	}
-	data, err := json.Marshal(show) // it escapes "<", so no text can end the script element
-	file := strings.NewReplacer(
-		"/*TITLE*/", html.EscapeString(cmp.Or(deck.about().Title, report.Deck)), "/*STYLE*/", bundle.Text("stage.css"),
-		"/*DATA*/", string(data), "/*GUARD*/", bundle.Text("guard.js"), "/*SCRIPT*/", bundle.Text("player.js"),
-	).Replace(bundle.Text("player.html"))
-	return &Export{Report: *report, Data: []byte(file)}, err
+	return s.export(ctx, request, noPicture, func(deck slides, _ []*view) ([]byte, error) {
+		show, err := deck.present(ctx)
+		if err != nil {
+			return nil, err
+		}
+		about := deck.about()
+		for _, page := range about.Pages {
+			show.Notes = append(show.Notes, page.Notes)
+		}
+		data, err := json.Marshal(show) // it escapes "<", so no text can end the script element
+		return []byte(strings.NewReplacer(
+			"/*TITLE*/", html.EscapeString(cmp.Or(about.Title, about.Deck)), "/*STYLE*/", bundle.Text("stage.css"),
+			"/*DATA*/", string(data), "/*GUARD*/", bundle.Text("guard.js"), "/*SCRIPT*/", bundle.Text("player.js"),
+		).Replace(bundle.Text("player.html"))), err
+	})
 }
