@@ -28,25 +28,10 @@ var (
 	filterAmount = lazy.Regexp(`^(?:[-+\w.%#,]|[a-z]+\([-\w.%,/]*\))*$`)
 )
 
-// defaultAmount gives what a filter named alone does, or "" for a word that is no filter.
-func defaultAmount(filter string) string {
-	switch filter {
-	case "blur":
-		return "10px"
-	case "brightness":
-		return "1.5"
-	case "contrast", "saturate":
-		return "2"
-	case "drop-shadow":
-		return "0 5px 10px rgba(0,0,0,.4)"
-	case "grayscale", "invert", "sepia":
-		return "1"
-	case "hue-rotate":
-		return "180deg"
-	case "opacity":
-		return ".5"
-	}
-	return ""
+// defaultAmounts has the filters, each with what it does when it is named alone.
+var defaultAmounts = map[string]string{
+	"blur": "10px", "brightness": "1.5", "contrast": "2", "drop-shadow": "0 5px 10px rgba(0,0,0,.4)", "grayscale": "1",
+	"hue-rotate": "180deg", "invert": "1", "opacity": ".5", "saturate": "2", "sepia": "1",
 }
 
 func isPercentage(word string) bool {
@@ -65,7 +50,7 @@ func readPicture(url, alt string) picture {
 func (p *picture) takeKeyword(word string) bool {
 	name, amount, _ := strings.Cut(word, ":")
 	length := pictureLength().FindStringSubmatch(amount)
-	if length != nil && length[1] == "" && amount != "auto" && defaultAmount(name) == "" {
+	if length != nil && length[1] == "" && amount != "auto" && defaultAmounts[name] == "" {
 		amount += "px"
 	}
 	switch {
@@ -75,12 +60,12 @@ func (p *picture) takeKeyword(word string) bool {
 		p.width = amount
 	case length != nil && (name == "h" || name == "height"):
 		p.height = amount
-	case defaultAmount(name) != "" && filterAmount().MatchString(amount):
+	case defaultAmounts[name] != "" && filterAmount().MatchString(amount):
 		if name == "drop-shadow" {
 			const lengths = 3 // what follows them is the colour, commas and all
 			amount = strings.Join(strings.SplitN(amount, ",", lengths+1), " ")
 		}
-		p.filters = append(p.filters, name+"("+cmp.Or(amount, defaultAmount(name))+")")
+		p.filters = append(p.filters, name+"("+cmp.Or(amount, defaultAmounts[name])+")")
 	default:
 		return false
 	}

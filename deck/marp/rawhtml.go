@@ -17,49 +17,30 @@ const htmlHint = "Marp does the same unless it is run with --html. If you run it
 const plainElements = " abbr address article aside b bdi bdo big br caption center cite code dd div dl dt em figcaption figure" +
 	" h1 h2 h3 h4 h5 h6 hr i kbd mark nav p picture pre rp rt ruby s section small span strike strong sub summary sup u ul wbr "
 
-// allowedAttributes gives the attributes that Marp keeps on an element, and
-// whether it keeps the element at all.
-func allowedAttributes(element string) (names []string, allowed bool) {
-	own := ""
-	switch element {
-	case "a":
-		own = "href name rel target"
-	case "audio":
-		own = "autoplay controls loop muted preload src"
-	case "video":
-		own = "autoplay controls loop muted preload src playsinline poster height width"
-	case "source":
-		own = "height media sizes src srcset type width"
-	case "img":
-		own = "align alt decoding height loading src srcset width"
-	case "blockquote", "q":
-		own = "cite"
-	case "del", "ins":
-		own = "cite datetime"
-	case "time":
-		own = "datetime"
-	case "details":
-		own = "open"
-	case "ol":
-		own = "reversed start type"
-	case "li":
-		own = "type value"
-	case "table":
-		own = "align valign width border"
-	case "thead", "tbody", "tfoot":
-		own = "align valign"
-	case "col", "colgroup":
-		own = "align valign span width"
-	case "tr":
-		own = "align valign rowspan"
-	case "td", "th":
-		own = "align valign width rowspan colspan"
-	default:
-		if !strings.Contains(plainElements, " "+element+" ") {
-			return nil, false
-		}
-	}
-	return strings.Fields("class dir lang title " + own), true
+// ownAttributes has the other elements that are allowed, with what they may have besides.
+var ownAttributes = map[string]string{
+	"a":          "href name rel target",
+	"audio":      "autoplay controls loop muted preload src",
+	"video":      "autoplay controls loop muted preload src playsinline poster height width",
+	"source":     "height media sizes src srcset type width",
+	"img":        "align alt decoding height loading src srcset width",
+	"blockquote": "cite",
+	"q":          "cite",
+	"del":        "cite datetime",
+	"ins":        "cite datetime",
+	"time":       "datetime",
+	"details":    "open",
+	"ol":         "reversed start type",
+	"li":         "type value",
+	"table":      "align valign width border",
+	"thead":      "align valign",
+	"tbody":      "align valign",
+	"tfoot":      "align valign",
+	"col":        "align valign span width",
+	"colgroup":   "align valign span width",
+	"tr":         "align valign rowspan",
+	"td":         "align valign width rowspan colspan",
+	"th":         "align valign width rowspan colspan",
 }
 
 // runsCode reports whether an attribute's value is an address that is a program.
@@ -152,7 +133,8 @@ func (c *content) writeAnyTag(tag html.Token, text string, line int) {
 // writeAllowedTag writes a tag without the attributes that Marp drops, or
 // reports that the tag is not allowed.
 func (c *content) writeAllowedTag(tag html.Token, line int) bool {
-	names, allowed := allowedAttributes(tag.Data)
+	own := ownAttributes[tag.Data]
+	names, allowed := strings.Fields("class dir lang title "+own), own != "" || strings.Contains(plainElements, " "+tag.Data+" ")
 	if c.config.allowed != nil || c.config.syntax.noHTML {
 		names, allowed = c.config.allowed[tag.Data]
 	}
