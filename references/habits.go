@@ -45,8 +45,8 @@ type habits struct {
 	// equals stands between a name and its value. With a width, names are padded to it.
 	equals string
 	width  int
-	// types gives each type as it is spelt. nameCase is "lower", "Title" or "UPPER".
-	types    map[string]string
+	// types counts the spellings of each type. nameCase is "lower", "Title" or "UPPER".
+	types    map[string]tally[string]
 	nameCase string
 
 	quotes, bareNumbers, sortedFields, givenFirst, date, journalTitle majority
@@ -71,7 +71,7 @@ func compareKeys(a, b string) int { return strings.Compare(strings.ToLower(a), s
 
 func (b *Bibliography) habitsOf(file *document.File) habits {
 	entries, text := b.entriesOf(file), file.Source.Text
-	h := habits{types: map[string]string{}, proper: map[string]bool{}}
+	h := habits{types: map[string]tally[string]{}, proper: map[string]bool{}}
 	h.sortedKeys = len(entries) >= minSorted && slices.IsSortedFunc(entries, func(a, b *entry) int { return compareKeys(a.Key, b.Key) })
 	entries = entries[max(len(entries)-sampledEntries, 0):]
 	gaps, indents, endings, equals, cases, widths := tally[string]{}, tally[string]{}, tally[string]{}, tally[string]{}, tally[string]{}, tally[int]{}
@@ -80,7 +80,6 @@ func (b *Bibliography) habitsOf(file *document.File) habits {
 			t[text]++
 		}
 	}
-	spellings := map[string]tally[string]{}
 	for i, e := range entries {
 		fields := e.fields()
 		if !e.Closed || len(fields) == 0 {
@@ -90,10 +89,10 @@ func (b *Bibliography) habitsOf(file *document.File) habits {
 			voteBlank(gaps, text[entries[i-1].To:e.From], "\n")
 		}
 		if spelt := text[e.From+1 : min(e.From+1+len(e.Type), e.To)]; strings.EqualFold(spelt, e.Type) {
-			if spellings[e.Type] == nil {
-				spellings[e.Type] = tally[string]{}
+			if h.types[e.Type] == nil {
+				h.types[e.Type] = tally[string]{}
 			}
-			spellings[e.Type][spelt]++
+			h.types[e.Type][spelt]++
 		}
 		voteBlank(endings, text[fields[len(fields)-1].To:e.To-1], ", \t\n")
 		var names []string
@@ -129,9 +128,6 @@ func (b *Bibliography) habitsOf(file *document.File) habits {
 	h.equals, h.nameCase, h.keys = equals.commonest(" = "), cases.commonest("lower"), learnKeys(entries)
 	if width := widths.commonest(0); widths[width] > equals[h.equals] && len(equals) > 1 {
 		h.width, h.equals = width, h.equals[strings.IndexByte(h.equals, '='):]
-	}
-	for name, spelt := range spellings {
-		h.types[name] = spelt.commonest(name)
 	}
 	if len(entries) == 0 {
 		h.date, h.journalTitle = 1, 1 // these count only under biblatex
@@ -180,7 +176,7 @@ type field struct {
 	raw         bool
 }
 
-func (h habits) typeName(name string) string { return cmp.Or(h.types[name], name) }
+func (h habits) typeName(name string) string { return h.types[name].commonest(name) }
 
 func (h habits) value(f field) string {
 	_, isNumber := number(f.value)

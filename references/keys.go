@@ -12,12 +12,13 @@ import (
 
 // keyPattern makes keys such as knuth1984literate, Knuth:1984, knuth_literate_1984 and DLS88.
 type keyPattern struct {
-	// parts are joined by separator. A is the first author, I the initials of all, Y the
-	// year, y its last two digits and W the first word of the title. a, i and w are in lower case.
+	// parts are letters of keyParts, which are joined by separator.
 	parts, separator string
 }
 
-type keyParts struct{ author, initials, year, word string }
+// keyParts are what a work's key may be made of. A is the first author, I the initials of all, Y the
+// year, y its last two digits and W the first word of the title. a, i and w are in lower case.
+type keyParts map[rune]string
 
 func asciiWords(text string) []string {
 	return slices.DeleteFunc(bibtext.Words(text), func(word string) bool { return strings.ContainsFunc(word, func(r rune) bool { return r > 'z' }) })
@@ -26,7 +27,8 @@ func asciiWords(text string) []string {
 // maxKeyPart keeps the key of an organisation's work short enough to type.
 const maxKeyPart = 20
 
-func partsOf(w literature.Work) (p keyParts) {
+func partsOf(w literature.Work) keyParts {
+	var author, initials, word, year string
 	clip := func(word string) string { return word[:min(len(word), maxKeyPart)] }
 	notStop := func(text string) []string { return slices.DeleteFunc(asciiWords(text), bibtext.IsStopWord) }
 	title := notStop(bibtext.Readable(w.Title))
@@ -37,54 +39,38 @@ func partsOf(w literature.Work) (p keyParts) {
 			words = words[:min(len(words), 1)]
 		}
 		if len(words) > 0 {
-			p.initials += words[len(words)-1][:1]
+			initials += words[len(words)-1][:1]
 			if i == 0 {
-				p.author = clip(strings.Join(words, ""))
+				author = clip(strings.Join(words, ""))
 			}
 		}
 	}
-	if p.author == "" && len(title) > 0 {
-		p.author, title = clip(title[0]), title[1:]
+	if author == "" && len(title) > 0 {
+		author, title = clip(title[0]), title[1:]
 	}
-	p.author = cmp.Or(p.author, "ref")
-	if len(p.initials) < 2 {
-		p.initials = inCase(p.author[:min(len(p.author), 3)], "Title")
+	author = cmp.Or(author, "ref")
+	if len(initials) < 2 {
+		initials = inCase(author[:min(len(author), 3)], "Title")
 	} else {
-		p.initials = strings.ToUpper(p.initials)
+		initials = strings.ToUpper(initials)
 	}
 	if len(title) > 0 {
-		p.word = clip(title[0])
+		word = clip(title[0])
 	}
 	if w.Year > 0 {
-		p.year = strconv.Itoa(w.Year)
+		year = strconv.Itoa(w.Year)
 	}
-	return p
+	return keyParts{
+		'a': author, 'A': inCase(author, "Title"), 'i': strings.ToLower(initials), 'I': initials,
+		'Y': year, 'y': year[max(len(year)-2, 0):], 'w': word, 'W': inCase(word, "Title"),
+	}
 }
 
 func (k keyPattern) key(p keyParts) string {
 	var parts []string
 	for _, letter := range k.parts {
-		part := ""
-		switch letter {
-		case 'a':
-			part = p.author
-		case 'A':
-			part = inCase(p.author, "Title")
-		case 'i':
-			part = strings.ToLower(p.initials)
-		case 'I':
-			part = p.initials
-		case 'Y':
-			part = p.year
-		case 'y':
-			part = p.year[max(len(p.year)-2, 0):]
-		case 'w':
-			part = p.word
-		case 'W':
-			part = inCase(p.word, "Title")
-		}
-		if part != "" {
-			parts = append(parts, part)
+		if p[letter] != "" {
+			parts = append(parts, p[letter])
 		}
 	}
 	return strings.Join(parts, k.separator)
