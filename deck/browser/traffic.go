@@ -133,10 +133,6 @@ func (t *Tab) Quiet(ctx context.Context) error {
 	if quiet == nil {
 		return nil
 	}
-	select {
-	case <-quiet:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	_, err := await(ctx, t.session, quiet)
+	return err
 }
