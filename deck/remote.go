@@ -5,13 +5,12 @@ import (
 	_ "embed" // for the placeholder
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"galley/deck/browser"
 	"galley/internal/diag"
+	"galley/internal/httpreply"
 	"galley/internal/project"
 	"galley/internal/proxy"
 )
@@ -60,32 +59,18 @@ func (s *site) fetch(ctx context.Context, wanted browser.Request) (browser.Respo
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.remoteLimit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, wanted.URL, nil)
-	if err != nil {
-		return browser.Response{}, err
-	}
-	for _, name := range []string{"User-Agent", "Accept"} { // font services answer by them
-		request.Header.Set(name, wanted.Headers[name])
-	}
-	transport := &http.Transport{Proxy: proxy.Of(s.project.Caller), DisableKeepAlives: true}
-	response, err := (&http.Client{Transport: transport}).Do(request)
-	var body []byte
-	if err == nil {
-		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, project.MaxSourceBytes+1))
-	}
-	if inner, ok := errors.AsType[*url.Error](err); ok {
-		err = inner.Err
-	}
+	header := http.Header{"User-Agent": {wanted.Headers["User-Agent"]}, "Accept": {wanted.Headers["Accept"]}} // font services answer by them
+	client := &http.Client{Transport: &http.Transport{Proxy: proxy.Of(s.project.Caller), DisableKeepAlives: true}}
+	reply, err := httpreply.Get(ctx, client, wanted.URL, header, project.MaxSourceBytes)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return browser.Response{}, fmt.Errorf("no answer within the limit of %s", s.remoteLimit)
+	case diag.Is(err, diag.CodeTooLarge):
+		return browser.Response{}, fmt.Errorf("it is over the limit of %d MiB", project.MaxSourceBytes>>20)
 	case err != nil:
 		return browser.Response{}, err
-	case response.StatusCode != http.StatusOK:
-		return browser.Response{}, fmt.Errorf("the server answered %d", response.StatusCode)
-	case len(body) > project.MaxSourceBytes:
-		return browser.Response{}, fmt.Errorf("it is over the limit of %d MiB", project.MaxSourceBytes>>20)
+	case reply.Status != http.StatusOK:
+		return browser.Response{}, fmt.Errorf("the server answered %d", reply.Status)
 	}
-	return respond(response.Header.Get("Content-Type"), body), nil
+	return respond(reply.Header.Get("Content-Type"), reply.Body), nil
 }

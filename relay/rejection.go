@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"strconv"
 	"time"
+
+	"galley/internal/httpreply"
 )
 
 // rejection is a provider's own report of a failure.
@@ -21,7 +22,7 @@ func (e *rejection) Error() string { return e.message }
 // readRejection returns nil for a response that reports no failure. Servers that copy
 // OpenAI's replies do not copy its errors, and some send them with status 200.
 func readRejection(response *http.Response, body []byte) *rejection {
-	e := &rejection{status: response.StatusCode, retryAfter: retryAfter(response.Header)}
+	e := &rejection{status: response.StatusCode, retryAfter: httpreply.RetryAfter(response.Header, time.Now())}
 	var value any
 	_ = json.Unmarshal(body, &value)
 	if list, ok := value.([]any); ok && len(list) > 0 {
@@ -64,19 +65,4 @@ func (e *rejection) read(value any) {
 			e.read(value[key])
 		}
 	}
-}
-
-// retryAfter reads how long a server asks its client to wait.
-func retryAfter(header http.Header) time.Duration {
-	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
-		return wait
-	}
-	text := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
-		return time.Duration(min(seconds, mostSeconds*365) * float64(time.Second))
-	}
-	if at, err := http.ParseTime(text); err == nil {
-		return time.Until(at)
-	}
-	return 0
 }

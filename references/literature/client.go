@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"galley/internal/diag"
+	"galley/internal/httpreply"
 	"galley/internal/project"
 	"galley/internal/proxy"
 	"galley/internal/settings"
@@ -39,6 +39,8 @@ const (
 	firstBackoff = 2 * time.Second
 	// maxWait is the longest pause that is sat out. A service that asks for more has failed for now.
 	maxWait = 30 * time.Second
+	// maxPause is when the longest quota is renewed.
+	maxPause = 24 * time.Hour
 	// maxRedirects is net/http's own limit.
 	maxRedirects = 10
 )
@@ -151,14 +153,14 @@ func (c *Client) get(ctx context.Context, s *service, path string, query url.Val
 			s.down = s.failure(err)
 			return s.down
 		case answer.busy():
-			cause = fmt.Errorf("it answered %d, and is busy or out of order", answer.status)
-			p.next = now.Add(max(s.interval, firstBackoff<<attempt, answer.retryAfter(now)))
+			cause = fmt.Errorf("it answered %d, and is busy or out of order", answer.Status)
+			p.next = now.Add(max(s.interval, firstBackoff<<attempt, min(httpreply.RetryAfter(answer.Header, now), maxPause)))
 			continue
-		case answer.status == http.StatusNotFound:
+		case answer.Status == http.StatusNotFound:
 			return errUnknown
-		case answer.status != http.StatusOK:
-			return s.failure(fmt.Errorf("it answered %d", answer.status))
-		case decode(answer.body) != nil:
+		case answer.Status != http.StatusOK:
+			return s.failure(fmt.Errorf("it answered %d", answer.Status))
+		case decode(answer.Body) != nil:
 			return s.failure(errors.New("its reply is not in the documented form"))
 		}
 		return nil
@@ -200,71 +202,31 @@ func (c *Client) ask(ctx context.Context, address string) (reply, error) {
 	return c.send(ctx, client, address, agent, requestLimit, maxReplyBytes)
 }
 
-// reply is a response that has been read.
-type reply struct {
-	status int
-	header http.Header
-	body   []byte
-}
-
 // send gives errors that leave out the address, which may hold a key.
 func (c *Client) send(ctx context.Context, client *http.Client, address, agent string, limit time.Duration, maxBytes int64) (reply, error) {
 	ctx, cancel := c.Network.WithTimeout(ctx, limit)
 	defer cancel()
-	answer, err := read(ctx, client, address, agent, maxBytes)
-	if inner, ok := errors.AsType[*url.Error](err); ok {
-		err = inner.Err
-	}
+	answer, err := httpreply.Get(ctx, client, address, http.Header{"User-Agent": {agent}}, maxBytes)
 	if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		err = diag.Errorf(diag.CodeTimeout, "there was no answer within the limit of %s", limit)
 	}
-	return answer, err
+	return reply(answer), err
 }
 
-func read(ctx context.Context, client *http.Client, address, agent string, maxBytes int64) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return reply{}, err
-	}
-	request.Header.Set("User-Agent", agent)
-	response, err := client.Do(request)
-	if err != nil {
-		return reply{}, err
-	}
-	defer response.Body.Close()
-	answer := reply{status: response.StatusCode, header: response.Header}
-	if response.ContentLength <= maxBytes {
-		answer.body, err = io.ReadAll(io.LimitReader(response.Body, maxBytes+1))
-	}
-	if max(response.ContentLength, int64(len(answer.body))) > maxBytes {
-		err = diag.Errorf(diag.CodeTooLarge, "the reply is over the limit of %d MiB", maxBytes>>20)
-	}
-	return answer, err
-}
+// reply is read by the customs of these services.
+type reply httpreply.Reply
 
 // busy reports whether the same request may succeed later. OpenAlex throttles
 // with 403, and arXiv sometimes with a 200 and two words.
 func (r reply) busy() bool {
-	return r.status == http.StatusTooManyRequests || r.status == http.StatusForbidden || r.status >= http.StatusInternalServerError ||
-		strings.HasPrefix(string(r.body[:min(len(r.body), 20)]), "Rate exceeded")
-}
-
-func (r reply) retryAfter(now time.Time) time.Duration {
-	const day = 24 * time.Hour // when the longest quota is renewed
-	value := r.header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, day)
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return min(date.Sub(now), day)
-	}
-	return 0
+	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusForbidden || r.Status >= http.StatusInternalServerError ||
+		strings.HasPrefix(string(r.Body[:min(len(r.Body), 20)]), "Rate exceeded")
 }
 
 // interval is the spacing that Crossref's headers allow, or 0.
 func (r reply) interval() time.Duration {
-	requests, _ := strconv.Atoi(r.header.Get("X-Rate-Limit-Limit"))
-	window, _ := time.ParseDuration(r.header.Get("X-Rate-Limit-Interval"))
+	requests, _ := strconv.Atoi(r.Header.Get("X-Rate-Limit-Limit"))
+	window, _ := time.ParseDuration(r.Header.Get("X-Rate-Limit-Interval"))
 	if requests <= 0 || window <= 0 {
 		return 0
 	}

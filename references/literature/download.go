@@ -106,12 +106,12 @@ func (c *Client) download(ctx context.Context, address string, limit time.Durati
 		return reply{}, ctx.Err()
 	case err != nil:
 		return reply{}, diag.Errorf(code, "cannot download %s: %v", shown, err)
-	case answer.status == http.StatusNotFound || answer.status == http.StatusGone:
+	case answer.Status == http.StatusNotFound || answer.Status == http.StatusGone:
 		code = diag.CodeNotFound
-	case answer.status == http.StatusOK:
+	case answer.Status == http.StatusOK:
 		return answer, nil
 	}
-	return reply{}, diag.Errorf(code, "cannot download %s: the server answered %d", shown, answer.status)
+	return reply{}, diag.Errorf(code, "cannot download %s: the server answered %d", shown, answer.Status)
 }
 
 // maxCopies bounds the addresses tried for one paper.
@@ -155,5 +155,5 @@ func (c *Client) Copies(ctx context.Context, work Work) ([]string, error) {
 // DownloadPaper fetches one of a work's Copies.
 func (c *Client) DownloadPaper(ctx context.Context, address string) ([]byte, error) {
 	answer, err := c.download(ctx, address, downloadLimit, MaxPaperBytes)
-	return answer.body, err
+	return answer.Body, err
 }

@@ -48,8 +48,8 @@ func (c *Client) webPage(ctx context.Context, address string) (Work, error) {
 // readHead gives the page's title, and the contents of its meta tags by name.
 func readHead(page reply) map[string][]string {
 	meta := map[string][]string{}
-	kind := page.header.Get("Content-Type")
-	text, err := charset.NewReader(bytes.NewReader(page.body), kind)
+	kind := page.Header.Get("Content-Type")
+	text, err := charset.NewReader(bytes.NewReader(page.Body), kind)
 	if err != nil || !strings.Contains(kind, "html") {
 		return meta
 	}
