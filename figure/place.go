@@ -92,15 +92,7 @@ func (r *Request) placeIn(p *project.Project, model *document.Model) (_ place, f
 	}
 	named, _ := p.Resolve(r.Document) // Find has accepted it
 	if chapter := fileAt(named); chapter != nil && chapter.InBody {
-		return place{chapter, bodyOf(chapter).To}, true
+		return place{chapter, chapter.Body().To}, true
 	}
 	return place{}, false
-}
-
-// bodyOf gives what a file adds to a document's body.
-func bodyOf(file *document.File) latex.Span {
-	if document, ok := file.Document(); ok {
-		return document.Body
-	}
-	return latex.Span{To: len(file.Src)}
 }

@@ -87,7 +87,7 @@ func onlySets(body string) bool {
 
 // walk gathers from a file. grouped says that it is read in a group that has ended.
 func (g *gatherer) walk(file *document.File, grouped bool) {
-	within := bodyOf(file)
+	within := file.Body()
 	_, begins := file.Document()
 	inBody := begins || file.InBody || file.Parent == nil && file == g.target.file
 	end, leads := g.open[file]

@@ -74,11 +74,7 @@ func (d *Document) symbols(file *document.File) (all []editing.Symbol) {
 
 // sectionEnds gives, by its index, where each heading's text ends: at the next that is not below it.
 func sectionEnds(file *document.File, landmarks []document.Landmark) []int {
-	last := len(file.Src)
-	if body, ok := file.Document(); ok {
-		last = body.Body.To
-	}
-	ends := make([]int, len(landmarks))
+	ends, last := make([]int, len(landmarks)), file.Body().To
 	var open []int
 	for i, l := range landmarks {
 		if l.Kind != document.Heading {

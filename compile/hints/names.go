@@ -116,7 +116,7 @@ func (d *Document) hintForCommand(name string, s *Source, at int) Hint {
 	case n.defined[name]:
 		hint := Hint{Text: "It is used before its definition, or outside the group that holds its definition."}
 		late := slices.DeleteFunc(slices.Clone(s.Macros()), func(m latex.Macro) bool { return `\`+m.Name != name })
-		if len(late) == 1 && late[0].Command == "newcommand" && late[0].From > at && at > s.Preamble().To && !s.isConditional(late[0].From) {
+		if len(late) == 1 && late[0].Command == "newcommand" && late[0].From > at && at > s.Preamble().To && !s.IsGuarded(late[0].From) {
 			hint.Edits = append(d.declare(s.Text(late[0].Span)), s.remove(late[0].Span))
 		}
 		return hint

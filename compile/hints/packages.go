@@ -196,7 +196,7 @@ func (d *Document) preambleLoads(s *Source) []load {
 	slices.SortStableFunc(loads, func(a, b load) int { return a.From - b.From })
 	var all []load
 	for _, l := range loads {
-		if l.From >= s.Preamble().To || s.isConditional(l.From) {
+		if l.From >= s.Preamble().To || s.IsGuarded(l.From) {
 			continue
 		}
 		if l.source == s {
@@ -206,26 +206,6 @@ func (d *Document) preambleLoads(s *Source) []load {
 		}
 	}
 	return all
-}
-
-// isConditional reports whether an offset lies in a group or between \if and \fi.
-func (s *Source) isConditional(at int) bool {
-	depth := 0
-	for i := s.TokenAt(at) - 1; i >= 0; i-- {
-		switch text := s.token(i); {
-		case s.is(i, latex.Close) && s.Partner(i) >= 0:
-			i = s.Partner(i)
-		case s.is(i, latex.Open) && s.Partner(i) >= 0:
-			return true
-		case text == `\fi`:
-			depth--
-		case s.OpensConditional(i):
-			if depth++; depth > 0 {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // placeFor returns the end of the command after which p should be loaded: late,

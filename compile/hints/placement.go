@@ -196,7 +196,7 @@ func (s *search) classes() {
 		at, line := s.Offset(1, 0), `\documentclass{`+name+"}"
 		s.suspect(at, s.All(), `before \documentclass|\normalsize is not defined|Missing \begin{document}`, `The document has no \documentclass`).
 			repair("Begin it with "+line+".", s.put(at, line+"\n")).traits = traits{Remote: true, Derails: true}
-	case len(classes) == 2 && classes[1].From < document.From && !s.isConditional(classes[1].From):
+	case len(classes) == 2 && classes[1].From < document.From && !s.IsGuarded(classes[1].From):
 		first, second := classes[0], classes[1]
 		x := s.suspect(second.From, s.Preamble(), `Two \documentclass`, `\documentclass stands a second time`).repair("Keep one of the two.")
 		x.Derails = true

@@ -92,7 +92,7 @@ func (d *Document) hintForClash(name string, s *Source, at int) Hint {
 		return Hint{Text: "Another package loads it with other options. Load that one first, or put " + `\PassOptionsToPackage{OPTIONS}{` + name + `} before \documentclass.`}
 	}
 	late, early := loads[n], loads[0]
-	if n == 0 || !early.alone() || early.isConditional(early.From) {
+	if n == 0 || !early.alone() || early.IsGuarded(early.From) {
 		return Hint{
 			Text:  `It is already loaded without these options. Put \PassOptionsToPackage{` + late.Options + "}{" + name + `} before \documentclass.`,
 			Edits: d.passOption(name, late.Options),
@@ -174,7 +174,7 @@ func (s *search) earlyText(document latex.Environment) {
 			break
 		}
 		if run.To == 0 && first && !s.inDefinition(at) && (among(s.token(i), `\maketitle \tableofcontents \section \chapter`) || s.token(i) == `\begin` && among(name, "abstract titlepage frame") ||
-			isProseWord(s.token(i)) && isProseWord(s.token(i+2))) && !s.isConditional(at) {
+			isProseWord(s.token(i)) && isProseWord(s.token(i+2))) && !s.IsGuarded(at) {
 			run.From = at
 		}
 		if run.From > 0 && !s.is(i, latex.Par) {

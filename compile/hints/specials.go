@@ -55,10 +55,7 @@ func (s *Source) followsNumber(at int) bool {
 // and says nothing.
 func (s *Source) SilentPercents() []int {
 	var found []int
-	body := s.All()
-	if document, ok := s.Document(); ok {
-		body = document.Body
-	}
+	body := s.Body()
 	for i, token := range s.Tokens {
 		if token.Kind != latex.Comment || !body.Contains(token.From) || s.inDefinition(token.From) {
 			continue

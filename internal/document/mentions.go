@@ -190,7 +190,7 @@ func written(f *latex.File) (all []mention) {
 	// Commands within a name are passed over, so that no text is read twice.
 	namesEnd := 0
 	// Either branch of a conditional may set the graphics path, so the second adds to the first.
-	guards, guardEnd := guardedSpans(f), 0
+	guards, guardEnd := f.Guarded(), 0
 	for c := range f.Commands() {
 		if c.From < namesEnd {
 			continue

@@ -3,7 +3,6 @@ package document
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
 
 	"galley/internal/latex"
@@ -69,11 +68,10 @@ func summarizeText(text string) *summary {
 func summarize(file *latex.File) *summary {
 	s := &summary{}
 	s.root, s.engine = magicComments(file)
-	guards := guardedSpans(file)
 	end, begun := len(file.Src), false
 	add := func(kind stepKind, in latex.Input, options ...string) {
 		in.Command, in.Dir, in.Path = strings.Clone(in.Command), strings.Clone(in.Dir), strings.Clone(in.Path)
-		s.steps = append(s.steps, step{kind: kind, Input: in, options: options, guarded: within(guards, in.From)})
+		s.steps = append(s.steps, step{kind: kind, Input: in, options: options, guarded: file.IsGuarded(in.From)})
 	}
 	named := func(c latex.Command, name string) latex.Input {
 		return latex.Input{Span: latex.Span{From: c.From, To: c.End()}, Command: c.Name, Path: name}
@@ -118,7 +116,7 @@ func summarize(file *latex.File) *summary {
 				s.postScript = true
 			}
 		case "end":
-			if c.Arg(0) == "document" && begun && !within(guards, c.From) {
+			if c.Arg(0) == "document" && begun && !file.IsGuarded(c.From) {
 				end = min(end, c.From)
 			}
 		case "input", "include", "subfile", "import", "subimport":
@@ -126,7 +124,7 @@ func summarize(file *latex.File) *summary {
 		case "graphicspath":
 			s.pictureDirs = append(s.pictureDirs, splitGroups(c.Arg(0))...)
 		case "endinput":
-			if !within(guards, c.From) {
+			if !file.IsGuarded(c.From) {
 				end = min(end, c.From)
 			}
 		case "psfrag", "pspicture", "pstree", "psline", "psframebox", "rput":
@@ -170,36 +168,4 @@ func splitList(list string) []string {
 // splitGroups reads a list such as {figures/}{plots/}.
 func splitGroups(list string) []string {
 	return splitList(strings.NewReplacer("{", "", "}", ",").Replace(list))
-}
-
-func within(spans []latex.Span, offset int) bool {
-	i := sort.Search(len(spans), func(i int) bool { return spans[i].To > offset })
-	return i < len(spans) && spans[i].From <= offset
-}
-
-// guardedSpans lists, in order, the outermost brace groups and \if...\fi blocks.
-func guardedSpans(file *latex.File) []latex.Span {
-	var spans []latex.Span
-	open, from := 0, 0
-	for i := 0; i < len(file.Tokens); i++ {
-		switch token := file.Tokens[i]; {
-		case token.Kind == latex.Open && file.Partner(i) > i:
-			if i = file.Partner(i); open == 0 {
-				spans = append(spans, latex.Span{From: token.To, To: file.Tokens[i].To})
-			}
-		case token.Kind != latex.Control && token.Kind != latex.Comment:
-		case file.OpensConditional(i):
-			if open++; open == 1 {
-				from = token.From
-			}
-		case open > 0 && file.Text(token.Span) == `\fi` && !file.IsOperand(i):
-			if open--; open == 0 {
-				spans = append(spans, latex.Span{From: from, To: token.To})
-			}
-		}
-	}
-	if open > 0 {
-		spans = append(spans, latex.Span{From: from, To: len(file.Src)})
-	}
-	return spans
 }

@@ -25,7 +25,7 @@ func (m *Model) Typeset() *Model {
 // Skips reports whether a model that Typeset gave leaves out a place. Any other model leaves out none.
 func (m *Model) Skips(f *File, offset int) bool {
 	spans, read := m.skipped[f]
-	return m.skipped != nil && (!read || within(spans, offset))
+	return m.skipped != nil && (!read || latex.Within(spans, offset))
 }
 
 // Branch is source that TeX skips, or may skip. It has no \else, \fi or braces of its conditional.

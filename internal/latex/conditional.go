@@ -51,3 +51,36 @@ func (f *File) endsBranch(i int) bool {
 	}
 	return f.is(i, Control) && (f.name(i) == "else" || f.name(i) == "fi")
 }
+
+// Guarded lists, in order, the outermost brace groups and \if...\fi blocks, which TeX may
+// never carry out. The caller must not change the slice.
+func (f *File) Guarded() []Span { return f.guarded() }
+
+// IsGuarded reports whether an offset lies in one of those.
+func (f *File) IsGuarded(offset int) bool { return Within(f.guarded(), offset) }
+
+func (f *File) findGuarded() []Span {
+	var spans []Span
+	open, from := 0, 0
+	for i := 0; i < len(f.Tokens); i++ {
+		switch token := f.Tokens[i]; {
+		case token.Kind == Open && f.Partner(i) > i:
+			if i = f.Partner(i); open == 0 {
+				spans = append(spans, Span{token.To, f.Tokens[i].To})
+			}
+		case token.Kind != Control && token.Kind != Comment:
+		case f.OpensConditional(i):
+			if open++; open == 1 {
+				from = token.From
+			}
+		case open > 0 && f.Text(token.Span) == `\fi` && !f.IsOperand(i):
+			if open--; open == 0 {
+				spans = append(spans, Span{from, token.To})
+			}
+		}
+	}
+	if open > 0 {
+		spans = append(spans, Span{from, len(f.Src)})
+	}
+	return spans
+}

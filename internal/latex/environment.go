@@ -102,3 +102,11 @@ func (f *File) Preamble() Span {
 	}
 	return Span{0, len(f.Src)}
 }
+
+// Body returns what lies in the document environment: without one, the whole source.
+func (f *File) Body() Span {
+	if document, ok := f.Document(); ok {
+		return document.Body
+	}
+	return Span{0, len(f.Src)}
+}

@@ -17,6 +17,12 @@ type Span struct{ From, To int }
 // Contains reports whether the byte at offset lies in the span.
 func (s Span) Contains(offset int) bool { return s.From <= offset && offset < s.To }
 
+// Within reports whether an offset lies in one of some spans, which are in order.
+func Within(spans []Span, offset int) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].To > offset })
+	return i < len(spans) && spans[i].From <= offset
+}
+
 // Start returns From, for code that is generic over the types that embed a Span.
 func (s Span) Start() int { return s.From }
 
@@ -66,6 +72,7 @@ type File struct {
 	lineStarts        func() []int
 	macros            func() []Macro
 	environments      func() []Environment
+	guarded           func() []Span
 	classes, packages func() []Package
 }
 
@@ -80,6 +87,7 @@ func parse(src string, known dialect) *File {
 	f.lineStarts = sync.OnceValue(f.findLineStarts)
 	f.macros = sync.OnceValue(f.findMacros)
 	f.environments = sync.OnceValue(f.findEnvironments)
+	f.guarded = sync.OnceValue(f.findGuarded)
 	f.classes = sync.OnceValue(func() []Package { return f.loaded("documentclass documentstyle") })
 	f.packages = sync.OnceValue(func() []Package { return f.loaded("usepackage RequirePackage RequirePackageWithOptions") })
 	return f
