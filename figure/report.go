@@ -136,10 +136,7 @@ func (d *driver) stopped(err error) error {
 func (d *driver) split(run *compile.FragmentResult) (callers, papers []diag.Diagnostic) {
 	var during []diag.Diagnostic
 	if at := bytes.Index(run.Log, []byte(logMark+"body")); at >= 0 && len(run.Diagnostics) > 0 {
-		during = texlog.Diagnose(texlog.Run{
-			Log: run.Log[at:], Dir: d.paper.dir(), Root: d.paper.Root, Project: d.paper.project,
-			Read: func(string) ([]byte, bool) { return nil, false }, Generated: func(string) bool { return false },
-		})
+		during = texlog.Skim(texlog.Run{Log: run.Log[at:], Dir: d.paper.dir(), Root: d.paper.Root, Project: d.paper.project})
 	}
 	for _, fault := range run.Diagnostics {
 		arose := slices.ContainsFunc(during, func(other diag.Diagnostic) bool {

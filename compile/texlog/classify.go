@@ -89,14 +89,9 @@ var warningPatterns = []pattern{
 
 func match(patterns []pattern, text, otherwise string) (code, subject string) {
 	for _, p := range patterns {
-		_, rest, found := strings.Cut(text, p.piece)
-		if found && p.end != "" {
-			subject, _, found = strings.Cut(rest, p.end)
+		if _, rest, found := strings.Cut(text, p.piece); found && strings.Contains(rest, p.end) {
+			return p.code, rest[:strings.Index(rest, p.end)]
 		}
-		if found {
-			return p.code, subject
-		}
-		subject = ""
 	}
 	return otherwise, ""
 }

@@ -1,6 +1,7 @@
 package texlog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -114,19 +115,15 @@ func (s *fileStack) nameAt(text string) (string, int) {
 		if breaks++; breaks == 1 {
 			first = name
 		}
-		if hasExtension(name) && (end == len(text) || strings.Contains(name, "/texmf")) || s.known(name) {
-			if plausible == "" || s.known(name) {
-				return name, end
-			}
+		if plausible == "" && hasExtension(name) && (end == len(text) || strings.Contains(name, "/texmf")) || s.known(name) {
+			return name, end
 		}
 		if plausible == "" && hasExtension(name) {
 			plausible = name
 		}
 	}
-	if plausible == "" {
-		plausible = first
-	}
-	return plausible, len(plausible)
+	name := cmp.Or(plausible, first)
+	return name, len(name)
 }
 
 func isPackage(name string) bool { return document.KindOf(name) == document.Package }

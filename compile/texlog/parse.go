@@ -1,6 +1,8 @@
 package texlog
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -87,9 +89,7 @@ func (p *parser) peek() string {
 }
 
 func (p *parser) add(e entry) {
-	if e.file == "" {
-		e.file = p.files.top()
-	}
+	e.file = cmp.Or(e.file, p.files.top())
 	e.parents, e.closed = p.files.parents(), p.files.closed
 	if e.page == 0 {
 		p.pageless = append(p.pageless, len(p.entries))
@@ -238,9 +238,7 @@ func (p *parser) readContext(e *entry) bool {
 				n, read = leadingNumber(p.next()[2:])
 				e.source = context{strings.TrimPrefix(read, " "), strings.TrimLeft(p.next(), " ")}
 			}
-			if e.line == 0 {
-				e.line = n
-			}
+			e.line = cmp.Or(e.line, n)
 			return true
 		}
 		if strings.HasPrefix(line, "<*>") {
@@ -394,12 +392,7 @@ func (p *parser) readBox(line string) {
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 // leadingNumber splits off the digits that s begins with. The number is 0 if

@@ -10,6 +10,7 @@ import (
 	"galley/internal/diag"
 	"galley/internal/document"
 	"galley/internal/latex"
+	"galley/internal/lazy"
 	"galley/internal/project"
 )
 
@@ -73,7 +74,7 @@ type place struct {
 func newReport(run *Run, opened []string) *report {
 	r := &report{
 		Run: run, entries: map[diag.Severity]int{}, seen: map[diag.Diagnostic]bool{}, repeats: map[string]int{}, said: map[string]bool{},
-		disabled: map[string]bool{}, lostFonts: map[string]bool{}, loaders: map[[2]string]place{}, lineStarts: map[string][]int{},
+		disabled: map[string]bool{}, lostFonts: map[string]bool{}, lineStarts: map[string][]int{},
 		reported: map[*hints.Suspect]bool{}, neverDefined: map[string]bool{}, stale: map[diag.Diagnostic]string{},
 	}
 	r.doc = &hints.Document{Project: run.Project, Root: run.Root, Dir: run.Dir, Files: slices.Clip(run.Sources), Loaded: opened, Read: run.Read}
@@ -193,11 +194,7 @@ func (r *report) caller(e *entry) place {
 	chain := append(slices.Clone(e.parents), e.file)
 	for i := len(chain) - 2; i >= 0; i-- {
 		if s := r.source(chain[i]); s != nil {
-			key := [2]string{s.Path, chain[i+1]}
-			if _, known := r.loaders[key]; !known {
-				r.loaders[key] = loader(s, chain[i+1])
-			}
-			return r.loaders[key]
+			return lazy.Entry(&r.loaders, [2]string{s.Path, chain[i+1]}, func() place { return loader(s, chain[i+1]) })
 		}
 	}
 	return place{}

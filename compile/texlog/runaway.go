@@ -34,13 +34,11 @@ func (r *report) addRunaway(e *entry, d diag.Diagnostic) {
 	if i < 0 {
 		i = slices.IndexFunc(s.Imbalances(), runsAway)
 	}
-	if i >= 0 {
+	switch {
+	case i >= 0:
 		if x := s.Imbalances()[i]; !r.inCascade(place{s, x.At, true}, false) || x.Code == diag.UnclosedBrace {
 			r.addImbalance(s, x)
 		}
-		return
-	}
-	switch {
 	case r.derailed:
 	case start.To > 0:
 		r.addAt(d, place{s, start.From, true})

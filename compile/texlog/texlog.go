@@ -45,13 +45,8 @@ type ToolLog struct {
 func Fatal(log []byte) bool {
 	// Only the memory statistics follow the message.
 	const tail = 16 << 10
-	log = log[max(len(log)-tail, 0):]
-	for _, mark := range []string{" ==> Fatal error occurred", ": Emergency stop.\n", "\n! Emergency stop.\n", " TeX capacity exceeded, sorry [", "(That makes 100 errors; please try again.)"} {
-		if bytes.Contains(log, []byte(mark)) {
-			return true
-		}
-	}
-	return false
+	marks := []string{" ==> Fatal error occurred", ": Emergency stop.\n", "\n! Emergency stop.\n", " TeX capacity exceeded, sorry [", "(That makes 100 errors; please try again.)"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(log[max(len(log)-tail, 0):], []byte(mark)) })
 }
 
 func (r *Run) abs(name string) string {
