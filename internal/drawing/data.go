@@ -293,10 +293,7 @@ func (c *canvas) clippedData() {
 	plotAt := newGrid(&c.work, c.plots, func(p *plot) geom.Rect { return p.box })
 	for _, p := range c.plots {
 		// An inset shows a part on purpose.
-		inset := false
-		for o := range plotAt.near(p.box) {
-			inset = inset || o.box.Area() > 2*p.box.Area() && o.box.Has(p.box.Centre())
-		}
+		inset := plotAt.has(p.box, func(o *plot) bool { return o.box.Area() > 2*p.box.Area() && o.box.Has(p.box.Centre()) })
 		for _, i := range p.curves {
 			for _, path := range curvesOf(&c.Marks[i], p.polar) {
 				if !inset {
@@ -319,12 +316,9 @@ func (p *plot) beyond(point geom.Point) (float64, geom.Point) {
 
 // isMarked reports whether a curve has a marker of its own at a point.
 func (c *canvas) isMarked(i int, p geom.Point) bool {
-	for m := range c.markers.near(geom.Around(p)) {
-		if m.box.Centre().Sub(p).Length() < 1.5 && c.Marks[m.mark].Note == c.Marks[i].Note {
-			return true
-		}
-	}
-	return false
+	return c.markers.has(geom.Around(p), func(m *marker) bool {
+		return m.box.Centre().Sub(p).Length() < 1.5 && c.Marks[m.mark].Note == c.Marks[i].Note
+	})
 }
 
 // clippedCurve tells measured points, which should all show, from the samples of a

@@ -82,6 +82,16 @@ func (g *grid[T]) near(box geom.Rect) iter.Seq[T] {
 	}
 }
 
+// has reports whether an item whose box meets box is wanted.
+func (g *grid[T]) has(box geom.Rect, wanted func(T) bool) bool {
+	for item := range g.near(box) {
+		if wanted(item) {
+			return true
+		}
+	}
+	return false
+}
+
 // budget counts the steps that are left to a check.
 type budget int
 

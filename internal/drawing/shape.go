@@ -103,13 +103,10 @@ func (c *canvas) readShapes() {
 		}
 	}
 	for _, s := range c.shapes {
-		s.holds = s.isRound() && len(s.labels) > 2 && !s.ownsText() // an ellipse around bare nodes
-		for o := range c.shapeAt.near(s.Box) {
-			if o.visible && o.Box.Area() < 0.7*s.Box.Area() && s.Box.Holds(o.Box) && c.inside(&s.Outline, o.Box.Centre()) {
-				s.holds = true
-				break
-			}
-		}
+		ringsNodes := s.isRound() && len(s.labels) > 2 && !s.ownsText() // an ellipse around bare nodes
+		s.holds = ringsNodes || c.shapeAt.has(s.Box, func(o *shape) bool {
+			return o.visible && o.Box.Area() < 0.7*s.Box.Area() && s.Box.Holds(o.Box) && c.inside(&s.Outline, o.Box.Centre())
+		})
 	}
 	c.eachEdge(func(_ int, _ Path, ends []*shape) {
 		for _, s := range ends {
@@ -209,17 +206,8 @@ func (s *shape) isGroup() bool { return s.visible && s.holds && s.Paths[0].area(
 // share reports whether a shape or a text is in both of two groups, which then overlap on purpose.
 func (c *canvas) share(s, o *shape) bool {
 	both := s.Box.Intersect(o.Box)
-	for l := range c.labelAt.near(both) {
-		if both.Holds(l.box) {
-			return true
-		}
-	}
-	for inner := range c.shapeAt.near(both) {
-		if both.Holds(inner.Box) {
-			return true
-		}
-	}
-	return false
+	return c.labelAt.has(both, func(l *label) bool { return both.Holds(l.box) }) ||
+		c.shapeAt.has(both, func(inner *shape) bool { return both.Holds(inner.Box) })
 }
 
 // isSet tells the circles of a Venn diagram or of a construction, which are large for their text.

@@ -195,8 +195,8 @@ func (c *canvas) disturbs(i int, l *label, p, normal geom.Point) bool {
 	return knownLeft && knownRight && (left.Distance(right) >= faint || outgrown && left.Distance(right) > 0.05)
 }
 
-// lost counts the letters of a label of which hides takes much, and gives their box.
-func (l *label) lost(hides func(g cell, p geom.Point) bool) (count int, box geom.Rect) {
+// lost counts the letters of a label of which hides takes much.
+func (l *label) lost(hides func(g cell, p geom.Point) bool) (count int) {
 	for _, g := range l.cells {
 		if !g.letter {
 			continue
@@ -208,10 +208,10 @@ func (l *label) lost(hides func(g cell, p geom.Point) bool) (count int, box geom
 			}
 		}
 		if hidden >= 2 {
-			count, box = count+1, box.Union(l.boxOf(g.ink))
+			count++
 		}
 	}
-	return count, box
+	return count
 }
 
 func (c *canvas) coveredText() {
@@ -222,15 +222,11 @@ func (c *canvas) coveredText() {
 	var losses []loss
 	victims := map[int]int{}
 	for _, l := range c.labels {
-		threatened := false
-		for j := range c.areas.near(l.box) {
-			threatened = threatened || j > l.first() && c.Marks[j].opaque()
-		}
-		if !threatened {
+		if !c.areas.has(l.box, func(j int) bool { return j > l.first() && c.Marks[j].opaque() }) {
 			continue
 		}
 		cover := -1
-		count, _ := l.lost(func(g cell, p geom.Point) bool {
+		count := l.lost(func(g cell, p geom.Point) bool {
 			j := c.coverOf(g.mark, p)
 			if j < 0 || c.decorates(j, l) || !c.Area.Has(p) || c.cutBy(c.Marks[g.mark].Clip, p) != nil {
 				return false
@@ -267,7 +263,7 @@ func (c *canvas) clippedText() {
 	for _, l := range c.labels {
 		at := loss{label: l}
 		if clip := c.Marks[l.first()].Clip; clip != nil {
-			at.count, _ = l.lost(func(_ cell, p geom.Point) bool {
+			at.count = l.lost(func(_ cell, p geom.Point) bool {
 				by := c.cutBy(clip, p)
 				if by != nil {
 					at.clip = by
