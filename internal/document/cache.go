@@ -97,17 +97,11 @@ func newFinder(p *project.Project, overlay Overlay) *finder {
 		project:   p,
 		folders:   map[string]*folder{},
 		summaries: map[string]*summary{},
-		trees:     map[treeKey]*tree{},
 		settings:  map[string]*settings{},
-		workDirs:  map[string]string{},
 	}
 }
 
-func (f *finder) fail(err error) {
-	if f.err == nil {
-		f.err = err
-	}
-}
+func (f *finder) fail(err error) { f.err = cmp.Or(f.err, err) }
 
 // list gives an empty listing for a folder that is missing or unreadable.
 func (f *finder) list(dir string) *folder {

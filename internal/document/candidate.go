@@ -116,9 +116,7 @@ func (f *finder) standsAlone(path string, wrapper *tree) bool {
 	}
 	given := map[string]bool{}
 	for _, before := range wrapper.files[:slices.Index(wrapper.files, path)] {
-		for name := range definedIn(f.parse(before)) {
-			given[name] = true
-		}
+		noteDefined(given, f.parse(before))
 	}
 	if len(given) == 0 {
 		return true
@@ -126,9 +124,7 @@ func (f *finder) standsAlone(path string, wrapper *tree) bool {
 	used, optional := map[string]bool{}, map[string]bool{}
 	for _, own := range f.treeOf(path, preambleOnly).files {
 		file := f.parse(own)
-		for name := range definedIn(file) {
-			optional[name] = true
-		}
+		noteDefined(optional, file)
 		for c := range file.Commands() {
 			switch c.Name {
 			case "ifdefined", "ifx", "ifdef", "ifundef", "@ifundefined", "ifcsname", "ifcsdef", "ifcsundef":
@@ -151,13 +147,11 @@ func (f *finder) parse(path string) *latex.File {
 	return latex.Parse(string(data))
 }
 
-// definedIn lists the macros and conditionals that a file defines.
-func definedIn(file *latex.File) map[string]bool {
-	names := map[string]bool{}
+// noteDefined adds to names the macros and conditionals that a file defines.
+func noteDefined(names map[string]bool, file *latex.File) {
 	for c := range file.Commands("def", "gdef", "edef", "xdef", "let", "newif", "newcommand", "providecommand", "newlength") {
 		names[nameAfter(file, c)] = true
 	}
-	return names
 }
 
 // nameAfter gives the name that follows a command, without braces or backslash.

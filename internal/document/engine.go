@@ -104,6 +104,12 @@ func packageNeed(name string) need {
 	return 0
 }
 
+// optionNeeds are those of the options that name a driver or an engine.
+var optionNeeds = map[string]need{
+	"dvips": needDVI, "dvipdfmx": needDvipdfmx, "dvipdfm": needDvipdfmx, "pdftex": needPDF, "pdflatex": needPDF, "pdf": needPDF,
+	"xetex": needXeTeX, "xelatex": needXeTeX, "luatex": needLuaTeX, "lualatex": needLuaTeX, "platex": needPTeX, "uplatex": needUpTeX,
+}
+
 func (st step) need() need {
 	switch st.kind {
 	case stepCommand:
@@ -121,22 +127,7 @@ func (st step) need() need {
 		}
 	}
 	for _, option := range st.options {
-		switch option {
-		case "dvips":
-			n |= needDVI
-		case "pdftex", "pdflatex", "pdf":
-			n |= needPDF
-		case "xetex", "xelatex":
-			n |= needXeTeX
-		case "luatex", "lualatex":
-			n |= needLuaTeX
-		case "dvipdfmx", "dvipdfm":
-			n |= needDvipdfmx
-		case "platex":
-			n |= needPTeX
-		case "uplatex":
-			n |= needUpTeX
-		}
+		n |= optionNeeds[option]
 	}
 	return n
 }
@@ -149,11 +140,8 @@ func (f *finder) engineFor(root string, config *settings) (engine Engine, guesse
 	if engine := config.latexmk.engine; own && engine != PDFLaTeX && engine != LaTeX {
 		return engine, false
 	}
-	if engine := config.engines[root]; engine != "" {
+	if engine := cmp.Or(config.engines[root], config.engine); engine != "" {
 		return engine, false
-	}
-	if config.engine != "" {
-		return config.engine, false
 	}
 	t := f.treeOf(root, preambleOnly)
 	var needs need

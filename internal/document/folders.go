@@ -23,21 +23,18 @@ func (f *finder) workDirFor(root string) string {
 		f.summary(root).parent != "" {
 		return ""
 	}
-	chosen, known := f.workDirs[root]
-	if known {
+	return lazy.Entry(&f.workDirs, root, func() (chosen string) {
+		found, lacking := f.namesFrom(root, dir)
+		for _, above := range f.upwards(dir)[1:] {
+			if len(lacking) == 0 {
+				break
+			}
+			if there, lacks := f.namesFrom(root, above); overlap(there, lacking) && !overlap(lacks, found) {
+				chosen, found, lacking = above, there, lacks
+			}
+		}
 		return chosen
-	}
-	found, lacking := f.namesFrom(root, dir)
-	for _, above := range f.upwards(dir)[1:] {
-		if len(lacking) == 0 {
-			break
-		}
-		if there, lacks := f.namesFrom(root, above); overlap(there, lacking) && !overlap(lacks, found) {
-			chosen, found, lacking = above, there, lacks
-		}
-	}
-	f.workDirs[root] = chosen
-	return chosen
+	})
 }
 
 func overlap(a, b []string) bool {

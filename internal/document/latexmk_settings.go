@@ -307,11 +307,7 @@ func (rc *latexmkrc) commandOf(sub string) Command {
 // applyLatexmk fills in what the user has left open. chosen says that the user or
 // galley.toml named the engine, and so does without a command that cannot be honoured.
 func (f *finder) applyLatexmk(doc *Document, l *latexmkSettings, chosen bool) {
-	engine := doc.Engine
-	if engine == Dvipdfmx {
-		engine = LaTeX
-	}
-	call := l.calls[engine]
+	call := l.calls[Engine(doc.Engine.Program())]
 	notes := call.notes
 	if other, set := l.calls[cmp.Or(l.engine, PDFLaTeX)]; set && call.pretex == "" && len(notes) == 0 {
 		// The preamble may have overruled the engine, but not the code before it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"galley/internal/latex"
+	"galley/internal/lazy"
 	"galley/internal/project"
 )
 
@@ -50,11 +51,7 @@ const (
 
 // treeOf follows a file's inputs, once in a request.
 func (f *finder) treeOf(root string, extent extent) *tree {
-	key := treeKey{root, extent}
-	if f.trees[key] == nil {
-		f.trees[key] = f.walk(Document{Root: root}, extent).tree
-	}
-	return f.trees[key]
+	return lazy.Entry(&f.trees, treeKey{root, extent}, func() *tree { return f.walk(Document{Root: root}, extent).tree })
 }
 
 // walker follows inputs by the rules of TeX and of the package import.
