@@ -60,7 +60,7 @@ func numberedIn(file *latex.File, within latex.Span) map[string][]string {
 // captionKeys gives the label of each caption in a span and its minipages, or "" for one that has none.
 func captionKeys(file *latex.File, within latex.Span) (keys []string) {
 	for c := range outermost(file, within) {
-		switch env := environmentAt(file, c.From); {
+		switch env := startingAt(file.Environments(), c.From); {
 		case env.Name == "minipage" || env.Name == "center":
 			keys = append(keys, captionKeys(file, env.Body)...)
 		case c.Name == "caption":

@@ -210,41 +210,38 @@ func setUpEnd(file *document.File, within latex.Span, depth int) (end int, onlyT
 			"tikzset", "pgfplotsset", "usetikzlibrary", "usepgfplotslibrary":
 			end, onlyTitle = c.End(), false
 		case "begin":
-			switch env := environmentAt(file.File, c.From); env.Name {
+			switch env := startingAt(file.Environments(), c.From); env.Name {
 			case "frontmatter":
 				end = env.To
 			case "frame":
 				return end, onlyTitle
 			}
 		case "input":
-			at, found := slices.BinarySearchFunc(file.Reads, c.From, func(r document.Read, from int) int { return r.From - from })
-			if depth > 0 || !found || file.Reads[at].File == nil {
+			read := startingAt(file.Reads, c.From)
+			if depth > 0 || read.File == nil {
 				continue
 			}
-			inner := file.Reads[at].File
-			if len(inner.Sections()) > 0 {
+			if len(read.File.Sections()) > 0 {
 				return end, onlyTitle
 			}
-			if innerEnd, title := setUpEnd(inner, latex.Span{To: len(inner.Src)}, 1); innerEnd > 0 {
-				end, onlyTitle = file.Reads[at].To, onlyTitle && title
+			if innerEnd, title := setUpEnd(read.File, latex.Span{To: len(read.File.Src)}, 1); innerEnd > 0 {
+				end, onlyTitle = read.To, onlyTitle && title
 			}
 		default:
-			macros := file.Macros()
-			if at, ok := slices.BinarySearchFunc(macros, c.From, func(m latex.Macro, from int) int { return m.From - from }); ok {
-				end, onlyTitle = macros[at].To, false
+			if macro := startingAt(file.Macros(), c.From); macro.To > 0 {
+				end, onlyTitle = macro.To, false
 			}
 		}
 	}
 	return end, onlyTitle
 }
 
-// environmentAt gives the environment that begins at an offset, or a zero one.
-func environmentAt(file *latex.File, from int) latex.Environment {
-	all := file.Environments()
-	if at, ok := slices.BinarySearchFunc(all, from, func(e latex.Environment, from int) int { return e.From - from }); ok {
-		return all[at]
+// startingAt gives the one of a file's environments, macros or reads that begins at an offset, or a zero one.
+func startingAt[T interface{ Start() int }](list []T, from int) (found T) {
+	if at, ok := slices.BinarySearchFunc(list, from, func(item T, from int) int { return item.Start() - from }); ok {
+		return list[at]
 	}
-	return latex.Environment{}
+	return found
 }
 
 // outermost walks the commands of a span that are in no braces and in no
@@ -259,7 +256,7 @@ func outermost(file *latex.File, within latex.Span) iter.Seq[latex.Command] {
 				if !yield(file.CommandAt(i)) {
 					return
 				}
-				if env := environmentAt(file, token.From); env.Closed {
+				if env := startingAt(file.Environments(), token.From); env.Closed {
 					i = file.TokenAt(env.To - 1)
 				}
 			}

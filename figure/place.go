@@ -71,14 +71,12 @@ type place struct {
 // where its file is read, or at the end of the chapter that was named.
 func (r *Request) placeIn(p *project.Project, model *document.Model) (_ place, found bool) {
 	fileAt := func(path string) *document.File {
-		at := slices.IndexFunc(model.Files, func(f *document.File) bool {
-			resolved, _ := p.Resolve(f.Path) // what cannot be resolved is no match
-			return resolved == path
-		})
-		if at < 0 {
-			return nil
+		for _, f := range model.Files {
+			if resolved, _ := p.Resolve(f.Path); resolved == path { // what cannot be resolved is no match
+				return f
+			}
 		}
-		return model.Files[at]
+		return nil
 	}
 	if r.Batch {
 		return place{}, false // a baseline depends on the paper's start alone

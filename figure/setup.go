@@ -110,15 +110,15 @@ func (g *gatherer) walk(file *document.File, grouped bool) {
 		if c.Name == "endinput" && !closed && !leads {
 			break
 		}
-		if at, ok := slices.BinarySearchFunc(file.Reads, c.From, func(r document.Read, from int) int { return r.From - from }); ok {
+		if read := startingAt(file.Reads, c.From); read.To > 0 {
 			// A file that is read again sets its things again, but never one that leads to itself.
-			if read := file.Reads[at]; read.File != nil && read.Kind == document.Text && (read.First || len(read.File.Reads) == 0 && read.File.InBody) {
+			if read.File != nil && read.Kind == document.Text && (read.First || len(read.File.Reads) == 0 && read.File.InBody) {
 				_, whole := read.File.Document()
 				g.walk(read.File, closed || whole && read.File.InBody)
 			}
 			continue
 		}
-		if env := environmentAt(file.File, c.From); inBody && env.Name == "tikzpicture" && env.Closed && env.To <= within.To {
+		if env := startingAt(file.Environments(), c.From); inBody && env.Name == "tikzpicture" && env.Closed && env.To <= within.To {
 			g.found = append(g.found, setting{place: place{file, c.From}, text: file.Text(env.Span), isPicture: true})
 		}
 		next, lasts := g.read(file, i)
@@ -145,7 +145,7 @@ func groupEnd(file *latex.File, i int) int {
 		return file.Tokens[file.Partner(i)].To
 	case token.Kind != latex.Control:
 	case file.Text(token.Span) == `\begin`:
-		return environmentAt(file, token.From).To
+		return startingAt(file.Environments(), token.From).To
 	case file.Text(token.Span) == `\begingroup`:
 		return matching(file, i, func(i int) bool { return file.Text(file.Tokens[i].Span) == `\begingroup` }, `\endgroup`)
 	}
@@ -193,7 +193,7 @@ func (g *gatherer) read(file *document.File, i int) (s setting, lasts bool) {
 	case c.Name == "twocolumn":
 		end = file.Tokens[i].To
 	case c.Name == "begin":
-		if env := environmentAt(file.File, c.From); env.Closed && slices.Contains([]string{"filecontents", "filecontents*", "lrbox", "tikzfadingfrompicture"}, env.Name) {
+		if env := startingAt(file.Environments(), c.From); env.Closed && slices.Contains([]string{"filecontents", "filecontents*", "lrbox", "tikzfadingfrompicture"}, env.Name) {
 			end, lasts = env.To, env.Name != "lrbox"
 		}
 	case arguments == "+" || g.calls[c.Name] || listed && arguments == "":
