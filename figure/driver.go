@@ -267,3 +267,7 @@ func (d *driver) fallBack(run *compile.FragmentResult) bool {
 }
 
 func isError(d diag.Diagnostic) bool { return d.Severity == diag.SeverityError }
+
+func errorsIn(list []diag.Diagnostic) []diag.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(list), func(d diag.Diagnostic) bool { return !isError(d) })
+}

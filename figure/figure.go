@@ -6,7 +6,6 @@ package figure
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"galley/compile"
@@ -125,7 +124,8 @@ func (v Previewer) Preview(ctx context.Context, p *project.Project, request Requ
 		Image:  Image{MIMEType: request.Format.mimeType(), Width: crop.Width, Height: crop.Height, Data: crop.Data, Numbered: crop.Numbered},
 		Inputs: run.Inputs, Start: run.Start, EngineMs: hundredths(d.engineTime.Seconds() * 1000),
 	}
-	result.LineWidth, result.LineWidthPt = loggedWidth(run.Log)
+	result.LineWidth = loggedAfter(run.Log, "width")
+	result.LineWidthPt = leadingPoints(result.LineWidth)
 	result.Warnings, result.Fresh = []Warning{}, run.Fresh
 	for _, fault := range d.warnings(run, result, crop.SmallText) {
 		result.Warnings = append(result.Warnings, Warning{Diagnostic: fault})
@@ -175,16 +175,13 @@ func (v Previewer) typeset(ctx context.Context, d *driver) (*compile.FragmentRes
 	d.paper.Engine = run.Engine
 	// The result may be shared with an identical request.
 	own := *run
-	own.Diagnostics = slices.Clone(run.Diagnostics)
-	for i := range own.Diagnostics {
-		d.rename(&own.Diagnostics[i])
-	}
+	own.Diagnostics = nil
 	// A picture meets one error several times: for the fill and the border, or in each turn of a loop.
 	seen := map[string]bool{}
-	own.Diagnostics = slices.DeleteFunc(own.Diagnostics, func(fault diag.Diagnostic) bool {
-		repeated := seen[fault.String()]
-		seen[fault.String()] = true
-		return repeated
-	})
+	for _, fault := range run.Diagnostics {
+		if d.rename(&fault); !seen[fault.String()] {
+			seen[fault.String()], own.Diagnostics = true, append(own.Diagnostics, fault)
+		}
+	}
 	return &own, nil
 }

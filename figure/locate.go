@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -70,12 +69,11 @@ func (l locator) fileOf(number string) string {
 	if number == "0" {
 		return nameCode
 	}
-	_, rest, _ := bytes.Cut(l.run.Log, []byte(logMark+"file "+number+" "))
-	logged, _, _ := bytes.Cut(rest, []byte("\n"))
-	path := filepath.Join(l.paper.dir(), string(logged))
+	logged := loggedAfter(l.run.Log, "file "+number)
+	path := filepath.Join(l.paper.dir(), logged)
 	if !slices.Contains(l.run.Inputs, path) {
 		// It was found along a search path.
-		at := slices.IndexFunc(l.run.Inputs, func(input string) bool { return strings.HasSuffix(input, filepath.Clean("/"+string(logged))) })
+		at := slices.IndexFunc(l.run.Inputs, func(input string) bool { return strings.HasSuffix(input, filepath.Clean("/"+logged)) })
 		if at < 0 {
 			return ""
 		}

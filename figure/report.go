@@ -40,11 +40,11 @@ const (
 
 func logged(log []byte, mark string) bool { return bytes.Contains(log, []byte(logMark+mark)) }
 
-// loggedWidth reads the width that TeX gave the figure.
-func loggedWidth(log []byte) (string, float64) {
-	_, rest, _ := bytes.Cut(log, []byte(logMark+"width "))
-	width, _, _ := bytes.Cut(rest, []byte("\n"))
-	return string(width), leadingPoints(string(width))
+// loggedAfter gives the rest of the log's line that has a mark.
+func loggedAfter(log []byte, mark string) string {
+	_, rest, _ := bytes.Cut(log, []byte(logMark+mark+" "))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	return string(line)
 }
 
 func leadingPoints(text string) float64 {
@@ -122,8 +122,8 @@ func (d *driver) stopped(err error) error {
 	if !slices.Contains([]string{diag.CodeTimeout, compile.CodeOutputLimit, compile.CodeCrashed}, failure.Code) {
 		return err
 	}
-	failure.Diagnostics = slices.DeleteFunc(slices.Clone(failure.Diagnostics), func(fault diag.Diagnostic) bool { return !isError(fault) })
-	failure.Diagnostics = failure.Diagnostics[:min(len(failure.Diagnostics), maxReported)]
+	faults := errorsIn(failure.Diagnostics)
+	failure.Diagnostics = faults[:min(len(faults), maxReported)]
 	for i := range failure.Diagnostics {
 		d.rename(&failure.Diagnostics[i])
 		d.nameCode(&failure.Diagnostics[i])
@@ -161,7 +161,7 @@ func (d *driver) failure(run *compile.FragmentResult) error {
 		return nil
 	}
 	callers, papers := d.split(run)
-	faults := slices.DeleteFunc(slices.Clone(callers), func(fault diag.Diagnostic) bool { return !isError(fault) })
+	faults := errorsIn(callers)
 	if len(faults) == 0 && run.PDF != nil {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (d *driver) failure(run *compile.FragmentResult) error {
 		faults = slices.Concat(faults[at:at+1], faults[:at], faults[at+1:])
 	}
 	// The paper's own errors may be the cause, so they follow.
-	faults = append(faults, slices.DeleteFunc(papers, func(fault diag.Diagnostic) bool { return !isError(fault) })...)
+	faults = append(faults, errorsIn(papers)...)
 	for i := range faults {
 		d.nameCode(&faults[i])
 	}
