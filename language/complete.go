@@ -141,13 +141,8 @@ func (d *Document) labelCandidates() []candidate {
 	return append(own, others...)
 }
 
-func (d *Document) titlesAndLabels(file *document.File) (found []document.Landmark) {
-	for _, l := range d.landmarks(file) {
-		if l.Kind <= document.Label {
-			found = append(found, l)
-		}
-	}
-	return found
+func (d *Document) titlesAndLabels(file *document.File) []document.Landmark {
+	return slices.DeleteFunc(slices.Clone(d.landmarks(file)), func(l document.Landmark) bool { return l.Kind > document.Label })
 }
 
 func (d *Document) citationCandidates() (all []candidate) {

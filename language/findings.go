@@ -8,6 +8,7 @@ import (
 
 	"galley/internal/diag"
 	"galley/internal/editing"
+	"galley/internal/lazy"
 	"galley/internal/project"
 	"galley/internal/source"
 )
@@ -19,19 +20,16 @@ func Mark(p *project.Project, root string, diagnostics []diag.Diagnostic) []edit
 		positions editing.Text
 		own       bool
 	}
-	files := map[string]file{}
+	var files map[string]file
 	read := func(name string) file {
-		f, ok := files[name]
-		if !ok {
+		return lazy.Entry(&files, name, func() file {
 			if _, err := p.Resolve(name); err == nil && name != "" {
 				if src, err := source.Read(p, name); err == nil {
-					f.text, f.own = src.Text, true
+					return file{src.Text, editing.NewText(src.Text), true}
 				}
 			}
-			f.positions = editing.NewText(f.text)
-			files[name] = f
-		}
-		return f
+			return file{positions: editing.NewText("")}
+		})
 	}
 	findings := []editing.Finding{}
 	for _, d := range diagnostics {
