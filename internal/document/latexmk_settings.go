@@ -121,8 +121,8 @@ func (rc *latexmkrc) setVariable(base, name string, v value) bool {
 			// A tree of the project's becomes search paths, which grant nothing.
 			_, own := rc.project.InputFolder(project.From(base, entry))
 			all = all && own
-			for variable, folder := range treeFolders {
-				if folder = filepath.Join(project.From(base, entry), folder); treeFolders[variable] != "" && own && !rc.list(folder).empty() {
+			for _, variable := range slices.Sorted(maps.Keys(treeFolders)) {
+				if folder := filepath.Join(project.From(base, entry), treeFolders[variable]); treeFolders[variable] != "" && own && !rc.list(folder).empty() {
 					rc.addSearchPath(rc.settings, variable, base, ".") // which TeX tries before any tree
 					rc.addSearchPath(rc.settings, variable, base, folder+"//")
 				}

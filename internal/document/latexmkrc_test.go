@@ -103,6 +103,17 @@ func TestReadsLatexmkrcWithoutRunningIt(t *testing.T) {
 	}
 }
 
+// A build whose search path differs from the last one's is run again.
+func TestAProjectsTreeGivesTheSameSearchPathEachTime(t *testing.T) {
+	p := open(t, files{"p.tex": article("", ""), "latexmkrc": `$ENV{TEXMFHOME} = './texmf';`, "texmf/bibtex/bib/a.bib": "", "texmf/bibtex/bst/a.bst": ""})
+	want := []string{p.Root, p.Abs("texmf/bibtex/bib") + "//", p.Abs("texmf/bibtex/bst") + "//"}
+	for range 20 {
+		if doc, err := Find(p, "", ""); err != nil || !slices.Equal(doc.BibInputs, want) {
+			t.Fatalf("got %q (%v), want %q", doc.BibInputs, err, want)
+		}
+	}
+}
+
 func TestTheUsersChoicesOverrideLatexmkrc(t *testing.T) {
 	p := open(t, files{"p.tex": article("", ""), "latexmkrc": `$jobname = 'a'; $out_dir = 'a'; $pdflatex = './wrapper %S';`})
 	for want, o := range map[string]Options{
