@@ -43,7 +43,8 @@ func changedMeaning(before *hints.Document, old, edited *hints.Source, faults []
 		return clashes(m) || !known && !wasBegun(old.Src, m)
 	})
 	i, j := 0, 0
-	for _, h := range append(c.hunks(), align.Hunk{A0: len(c.old), A1: len(c.old), B0: len(c.edited), B1: len(c.edited)}) {
+	hunks := align.Join(align.Hunks(align.IDs(texts(c.old), texts(c.edited))), align.Touch)
+	for _, h := range append(hunks, align.Hunk{A0: len(c.old), A1: len(c.old), B0: len(c.edited), B1: len(c.edited)}) {
 		for ; i < h.A0; i, j = i+1, j+1 {
 			if reason := c.kept(i, j); reason != "" {
 				return c.place(reason, c.old[i].at)
@@ -68,19 +69,6 @@ func (c *comparison) place(reason string, at int) string {
 
 func (c *comparison) clashes(name string) bool {
 	return c.faults.about(`\`+name, diag.AlreadyDefined) || c.faults.about(name, diag.AlreadyDefined)
-}
-
-// hunks gives where the atoms differ. No two of them touch.
-func (c *comparison) hunks() []align.Hunk {
-	var hunks []align.Hunk
-	for _, h := range align.Hunks(align.IDs(texts(c.old), texts(c.edited))) {
-		if last := len(hunks) - 1; last >= 0 && hunks[last].A1 == h.A0 {
-			hunks[last].A1, hunks[last].B1 = h.A1, h.B1
-		} else {
-			hunks = append(hunks, h)
-		}
-	}
-	return hunks
 }
 
 func texts(atoms []atom) []string {

@@ -187,7 +187,7 @@ func pair(all []*numbered, records []*record) (unpaired []*record) {
 			b = append(b, strconv.FormatBool(rec.number != "")+key(rec.name))
 		}
 		i, j := 0, 0
-		for _, h := range append(mergedHunks(a, b), align.Hunk{A0: len(a), A1: len(a), B0: len(b), B1: len(b)}) {
+		for _, h := range append(align.Join(align.Hunks(align.IDs(a, b)), align.Touch), align.Hunk{A0: len(a), A1: len(a), B0: len(b), B1: len(b)}) {
 			for ; i < h.A0; i, j = i+1, j+1 {
 				ours[i].record = theirs[j]
 			}
@@ -199,16 +199,6 @@ func pair(all []*numbered, records []*record) (unpaired []*record) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(records), func(rec *record) bool { return paired[rec] })
-}
-
-func mergedHunks(a, b []string) (hunks []align.Hunk) {
-	for _, h := range align.Hunks(align.IDs(a, b)) {
-		if last := len(hunks) - 1; last >= 0 && hunks[last].A1 == h.A0 && hunks[last].B1 == h.B0 {
-			h.A0, h.B0, hunks = hunks[last].A0, hunks[last].B0, hunks[:last]
-		}
-		hunks = append(hunks, h)
-	}
-	return hunks
 }
 
 // pairAlike pairs, in order, titles that are spelled differently: by their places if as

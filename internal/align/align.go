@@ -28,6 +28,21 @@ func Hunks(a, b []rune) []Hunk {
 	return al.hunks
 }
 
+// Join makes one hunk of neighbours that belong together, and of what lies between them.
+func Join(hunks []Hunk, together func(first, second Hunk) bool) (joined []Hunk) {
+	for _, h := range hunks {
+		if last := len(joined) - 1; last >= 0 && together(joined[last], h) {
+			joined[last].A1, joined[last].B1 = h.A1, h.B1
+		} else {
+			joined = append(joined, h)
+		}
+	}
+	return joined
+}
+
+// Touch reports whether nothing lies between two neighbours.
+func Touch(first, second Hunk) bool { return first.A1 == second.A0 }
+
 // Gaps returns the stretches that differ between anchors: the longest series of ids
 // that occur once in each list, and in the same order. It does not search within them.
 func Gaps(a, b []rune) (gaps []Hunk) {

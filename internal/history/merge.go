@@ -57,14 +57,9 @@ func changesOf(from, to []string) (edits []source.Edit) {
 		offsets[i+1] = offsets[i] + len(token)
 	}
 	// Hunks with only a space between them are one change of wording.
-	var hunks []align.Hunk
-	for _, h := range align.Hunks(a, b) {
-		if n := len(hunks) - 1; n >= 0 && (hunks[n].A1 == h.A0 || slices.Equal(from[hunks[n].A1:h.A0], []string{" "})) {
-			hunks[n].A1, hunks[n].B1 = h.A1, h.B1
-		} else {
-			hunks = append(hunks, h)
-		}
-	}
+	hunks := align.Join(align.Hunks(a, b), func(first, second align.Hunk) bool {
+		return align.Touch(first, second) || slices.Equal(from[first.A1:second.A0], []string{" "})
+	})
 	for i, h := range hunks {
 		limit := len(a)
 		if i+1 < len(hunks) {

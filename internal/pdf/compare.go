@@ -107,14 +107,9 @@ var compareJob = newJob("compare", func(docs []*source, pair Pairing) (Differenc
 func ChangedPassages(old, fresh []string) []align.Hunk {
 	const mostBetween = 2
 	size := func(h align.Hunk) int { return max(h.A1-h.A0, h.B1-h.B0) }
-	var passages []align.Hunk
-	for _, h := range align.Hunks(align.IDs(old, fresh)) {
-		if last := len(passages) - 1; last >= 0 && h.A0-passages[last].A1 <= min(mostBetween, size(h)-1, size(passages[last])-1) {
-			h.A0, h.B0, passages = passages[last].A0, passages[last].B0, passages[:last]
-		}
-		passages = append(passages, h)
-	}
-	return passages
+	return align.Join(align.Hunks(align.IDs(old, fresh)), func(first, second align.Hunk) bool {
+		return second.A0-first.A1 <= min(mostBetween, size(first)-1, size(second)-1)
+	})
 }
 
 type comparedPage struct {
