@@ -98,6 +98,7 @@ func TestFindsTheRoot(t *testing.T) {
 		{"galley.toml with a lost root", files{"a.tex": plain, "galley.toml": "root = 'b.tex'"}, "", "invalid_settings", ""},
 		{"galley.toml broken", files{"a.tex": plain, "galley.toml": "root = "}, "", "invalid_settings", ""},
 		{"galley.toml reaching outside", files{"a.tex": plain, "galley.toml": "texinputs = ['..']"}, "", "invalid_settings", ""},
+		{"latexmkrc with a bare word", files{"a.tex": plain, "b.tex": plain, ".latexmkrc": "@default_files = ( b );\n"}, "", "b.tex", ""},
 		{"latexmkrc", files{"a.tex": plain, "b.tex": plain, ".latexmkrc": "# a\n@default_files = ('b');\n"}, "", "b.tex", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -30,6 +30,7 @@ const scalar = `\$ENV\{[^}]*\}|\$\w+`
 // The forms of statement, and of their parts.
 var (
 	assignForm    = lazy.Regexp(`^(?:my\s+|our\s+|local\s+)?(` + scalar + `|@default_(?:excluded_)?files)\s*(\.|\|\||//)?=\s*([^=~\s])`)
+	bareListForm  = lazy.Regexp(`^\([\w\s,]+\)\s*$`)
 	callForm      = lazy.Regexp(`(?s)^&?(ensure_path|add_cus_dep|set_tex_cmds|alt_tex_cmds|std_tex_cmds|do|require|read_first_rc_file_in_list|process_rc_file)\b(.*)`)
 	optionsForm   = lazy.Regexp(`(?s)^push\s*(\(?)\s*@(extra_\w+_options)\s*,(.*)`)
 	fileTestForm  = lazy.Regexp(`^\s*(!?)\s*-([edf])\s+(.*)`)
@@ -363,6 +364,9 @@ func (rc *latexmkrc) assign(st statement) bool {
 	for _, m := range slices.Backward(targets) {
 		name, _, isScalar := cutVariable(m[1])
 		if !isScalar {
+			if bareListForm().MatchString(text) {
+				text = "qw" + strings.ReplaceAll(text, ",", " ")
+			}
 			// latexmk expands wildcards in these lists by itself.
 			if values = evaluate(strings.TrimPrefix(text, "glob"), rc.lookup); m[1] == "@default_files" {
 				return rc.setRoots(values)
