@@ -28,6 +28,9 @@ type Target struct {
 	From    int    `json:"from,omitempty" jsonschema:"With to, in place of a quote: bytes of the file on disk."`
 	To      int    `json:"to,omitempty"`
 	Version string `json:"version,omitempty" jsonschema:"Refuse if the file no longer has this version."`
+	// TargetOnPage sets these in place of the others.
+	pinned *place
+	page   int
 }
 
 // Intents are the kinds of change that a note can ask for.
@@ -59,7 +62,7 @@ func checkLength(what, text string, limit int) error {
 }
 
 // Add pins a note to a passage.
-func Add(p *project.Project, target Target, note Note) (Annotation, error) {
+func Add(p *project.Project, target Target, note Note) (added Annotation, err error) {
 	if err := note.check(); err != nil {
 		return Annotation{}, err
 	}
@@ -68,12 +71,8 @@ func Add(p *project.Project, target Target, note Note) (Annotation, error) {
 	if err != nil {
 		return Annotation{}, err
 	}
-	return add(files, at, note, 0)
-}
-
-func add(files *files, at *place, note Note, page int) (added Annotation, err error) {
-	err = editStore(files.project, func(s *store) error {
-		t, err := s.add(event{Author: writerName(files.project, note.Author), Text: strings.TrimSpace(note.Text), Intent: note.Intent, Page: page, Place: at})
+	err = editStore(p, func(s *store) error {
+		t, err := s.add(event{Author: writerName(p, note.Author), Text: strings.TrimSpace(note.Text), Intent: note.Intent, Page: target.page, Place: at})
 		if err == nil {
 			added = t.view(files.locate(at))
 		}
@@ -83,6 +82,9 @@ func add(files *files, at *place, note Note, page int) (added Annotation, err er
 }
 
 func (f *files) pinTarget(target Target) (*place, error) {
+	if target.pinned != nil {
+		return target.pinned, nil
+	}
 	if target.Path == "" {
 		return nil, diag.Errorf(diag.CodeInvalidInput, "name the file that holds the passage")
 	}

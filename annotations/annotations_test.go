@@ -149,7 +149,7 @@ func TestAnchorsReportWhatBecameOfTheirPassage(t *testing.T) {
 	f.must(os.RemoveAll(f.p.Abs("parts")))
 	check("old-draft.tex:4 moved false")
 
-	f.got(Update(f.p, 1, nil, new("cite"), &Target{Quote: "Herons wade"}))
+	f.got(Update(f.p, 1, nil, new("cite"), Target{Quote: "Herons wade"}))
 	check("old-draft.tex:5 exact false")
 }
 

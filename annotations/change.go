@@ -90,18 +90,18 @@ func Delete(p *project.Project, number int) (deleted Annotation, err error) {
 	return deleted, err
 }
 
-// Update changes an annotation's note, intent or passage. What is nil stays as
-// it is, and a target with no path is in the annotation's own file.
-func Update(p *project.Project, number int, text, intent *string, target *Target) (Annotation, error) {
+// Update changes an annotation's note, intent or passage. What is nil or zero stays
+// as it is, and a target with no path is in the annotation's own file.
+func Update(p *project.Project, number int, text, intent *string, target Target) (Annotation, error) {
 	return change(p, number, func(t *thread, files *files) (e event, err error) {
 		note := Note{Text: *cmp.Or(text, &t.note), Intent: *cmp.Or(intent, &t.intent)}
 		if err := note.check(); err != nil {
 			return e, err
 		}
 		e = event{Kind: kindUpdate, Author: writerName(p, ""), Text: strings.TrimSpace(note.Text), Intent: note.Intent}
-		if target != nil {
+		if target != (Target{}) {
 			target.Path = cmp.Or(target.Path, t.view(files.locate(t.place)).Path)
-			e.Place, err = files.pinTarget(*target)
+			e.Place, err = files.pinTarget(target)
 		}
 		return e, err
 	})

@@ -44,7 +44,7 @@ func Export(ctx context.Context, p *project.Project, t *Typeset) (Exported, erro
 	err = eachPrinted(ctx, files, t, open, func(a Annotation, marks []PagePart) {
 		thread, _ := s.find(a.Number)
 		for _, m := range marks {
-			comments = append(comments, pdf.Comment{Page: m.Page, Areas: Areas(m.Rects), Text: exportedText(a), Author: a.Author, Name: exportedPrefix + thread.id()})
+			comments = append(comments, pdf.Comment{Page: m.Page, Areas: areas(m.Rects), Text: exportedText(a), Author: a.Author, Name: exportedPrefix + thread.id()})
 		}
 		result.Shown = append(result.Shown, a.Number)
 	})

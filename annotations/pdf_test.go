@@ -32,6 +32,14 @@ func (f fixture) typeset(pool *pdf.Pool) *Typeset {
 	return &Typeset{Document: document.Document{Root: f.p.Abs("paper.tex")}, PDF: f.open(pool, []byte(f.text("paper.pdf"))), SyncTeX: places}
 }
 
+func (f fixture) addOnPage(build *Typeset, region Region) (Annotation, error) {
+	target, err := TargetOnPage(f.Context(), f.p, build, region)
+	if err != nil {
+		return Annotation{}, err
+	}
+	return Add(f.p, target, Note{Text: "note"})
+}
+
 func newPaper(t *testing.T) (fixture, *pdf.Pool) {
 	f, pool := newFixture(t), pdf.NewPool(1)
 	t.Cleanup(pool.Close)
@@ -61,28 +69,25 @@ func TestPrintedTextLeadsToItsSourceAndBack(t *testing.T) {
 		if c[1] == "" {
 			c[1] = c[0]
 		}
-		f.equal(f.got(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: c[0]}, Note{Text: "note"})).Quote, c[1])
+		f.equal(f.got(f.addOnPage(build, Region{Page: 1, Printed: c[0]})).Quote, c[1])
 	}
-	f.fails(CodeQuoteAmbiguous)(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: "The wings make no sound"}, Note{Text: "note"}))
-	f.fails(pdf.CodePageOutOfRange)(AddOnPage(t.Context(), f.p, build, Region{Page: 9, Text: "x"}, Note{Text: "note"}))
+	f.fails(CodeQuoteAmbiguous)(f.addOnPage(build, Region{Page: 1, Printed: "The wings make no sound"}))
+	f.fails(pdf.CodePageOutOfRange)(f.addOnPage(build, Region{Page: 9, Printed: "x"}))
 
 	// The same sentence stands in both files, and each pin must lead back to its own.
 	for _, path := range []string{"paper.tex", "herons.tex"} {
 		a := f.got(Add(f.p, Target{Path: path, Quote: "The wings make no sound"}, Note{Text: "note"}))
 		pins, err := Pins(t.Context(), f.p, build, []Annotation{a})
 		f.must(err)
-		region := Region{Page: pins[0].Page}
-		for _, r := range pins[0].Rects {
-			region.Areas = append(region.Areas, pdf.Rect(r))
-		}
-		back := f.got(AddOnPage(t.Context(), f.p, build, region, Note{Text: "note"}))
+		region := Region{Page: pins[0].Page, Rects: pins[0].Rects}
+		back := f.got(f.addOnPage(build, region))
 		f.equal([]any{back.Path, back.From, back.To}, []any{path, a.From, a.To})
 	}
 
 	picture := f.got(Add(f.p, Target{Path: "paper.tex", Quote: `$\clubsuit\diamondsuit$`}, Note{Text: "note"}))
 	pins, err := Pins(t.Context(), f.p, build, []Annotation{picture})
 	f.must(err)
-	back := f.got(AddOnPage(t.Context(), f.p, build, Region{Page: pins[0].Page, Areas: []pdf.Rect{pdf.Rect(pins[0].Rects[0])}}, Note{Text: "note"}))
+	back := f.got(f.addOnPage(build, Region{Page: pins[0].Page, Rects: pins[0].Rects[:1]}))
 	if back.Path != picture.Path || back.Line < picture.Line-1 || back.Line > picture.Line+1 {
 		t.Errorf("the picture led to %s:%d", back.Path, back.Line)
 	}
@@ -95,7 +100,7 @@ func TestASelectionReachesOverAFloatAtTheTopOfAColumn(t *testing.T) {
 	f.put("paper.tex", `\documentclass[twocolumn]{article}\begin{document}\vspace*{15cm}\suppressfloats\begin{table}[t]\caption{`+caption+`}\end{table}
 Herons stand in shallow water for hours on end, and `+passage+` from a perch above the stream.\end{document}`)
 	build := f.typeset(pool)
-	a := f.got(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: "strike only once. Table 1: " + caption + "Kingfishers dive"}, Note{Text: "note"}))
+	a := f.got(f.addOnPage(build, Region{Page: 1, Printed: "strike only once. Table 1: " + caption + "Kingfishers dive"}))
 	f.equal(a.Quote, passage)
 }
 
@@ -158,7 +163,7 @@ func TestMarksOnTheReferencesLeadToTheirEntries(t *testing.T) {
 	build := f.typeset(pool)
 	f.must(os.Remove(f.p.Abs("paper.bbl")))
 	for _, c := range [][2]string{{"2004", "2004"}, {"silent feathers", strings.TrimSpace(owls)}, {"Swifts in a Tower", "Swifts in a Tower"}} {
-		a := f.got(AddOnPage(t.Context(), f.p, build, Region{Page: 1, Text: c[0]}, Note{Text: "note"}))
+		a := f.got(f.addOnPage(build, Region{Page: 1, Printed: c[0]}))
 		f.equal([]string{a.Path, a.Quote}, []string{"refs.bib", c[1]})
 	}
 	exported, err := Export(t.Context(), f.p, build)
@@ -184,7 +189,7 @@ func TestAMarkOnDeletedTextIsNotGivenToALikePhrase(t *testing.T) {
 	paper(gone + "\n\n\\newpage\n" + kept)
 	build := f.typeset(pool)
 	for page := 1; page <= 2; page++ {
-		f.got(AddOnPage(t.Context(), f.p, build, Region{Page: page, Text: "measures"}, Note{Text: "note"}))
+		f.got(f.addOnPage(build, Region{Page: page, Printed: "measures"}))
 	}
 	exported, err := Export(t.Context(), f.p, build)
 	f.must(err)

@@ -48,8 +48,7 @@ var AnnotationsList = &op.Op[AnnotationsListInput, annotations.Listing]{
 
 // AnnotationsAddInput is a note, and its passage in the source or on a page.
 type AnnotationsAddInput struct {
-	annotations.Target
-	AnnotationRegion
+	AnnotationPassage
 	annotations.Note
 }
 
@@ -59,15 +58,11 @@ var AnnotationsAdd = &op.Op[AnnotationsAddInput, AnnotationResult]{
 	Summary: "Pin a note to a passage of the source or of the PDF",
 	Writes:  true,
 	Run: func(ctx context.Context, c *op.Call, in AnnotationsAddInput) (AnnotationResult, error) {
-		if in.Page == 0 {
-			a, err := annotations.Add(c.Project, in.Target, in.Note)
-			return annotationChanged(c, a, err)
-		}
-		t, region, err := in.onPage(ctx, c, in.Target)
+		target, err := in.target(ctx, c)
 		if err != nil {
 			return AnnotationResult{}, err
 		}
-		a, err := annotations.AddOnPage(ctx, c.Project, t, region, in.Note)
+		a, err := annotations.Add(c.Project, target, in.Note)
 		return annotationChanged(c, a, err)
 	},
 }
@@ -77,8 +72,7 @@ type AnnotationsUpdateInput struct {
 	Annotation int     `json:"annotation"`
 	Note       *string `json:"note,omitempty"`
 	Intent     *string `json:"intent,omitempty"`
-	annotations.Target
-	AnnotationRegion
+	AnnotationPassage
 }
 
 // AnnotationsUpdate changes an annotation.
@@ -87,17 +81,9 @@ var AnnotationsUpdate = &op.Op[AnnotationsUpdateInput, AnnotationResult]{
 	Summary: "Change an annotation's note or intent, or pin it to another passage",
 	Writes:  true,
 	Run: func(ctx context.Context, c *op.Call, in AnnotationsUpdateInput) (AnnotationResult, error) {
-		var target *annotations.Target
-		if in.Page != 0 {
-			t, region, err := in.onPage(ctx, c, in.Target)
-			if err == nil {
-				target, err = annotations.TargetOnPage(ctx, c.Project, t, region)
-			}
-			if err != nil {
-				return AnnotationResult{}, err
-			}
-		} else if in.Target != (annotations.Target{}) {
-			target = &in.Target
+		target, err := in.target(ctx, c)
+		if err != nil {
+			return AnnotationResult{}, err
 		}
 		a, err := annotations.Update(c.Project, in.Annotation, in.Note, in.Intent, target)
 		return annotationChanged(c, a, err)

@@ -61,26 +61,25 @@ func lastPDF(_ context.Context, c *op.Call, doc document.Document) (pdf, syncTeX
 	return pdf, syncTeX, nil
 }
 
-// AnnotationRegion names a part of a page.
-type AnnotationRegion struct {
+// AnnotationPassage names a passage of the source, or a part of a page.
+type AnnotationPassage struct {
+	annotations.Target
 	AnnotatedBuild
-	Page    int                   `json:"page,omitempty" jsonschema:"A page of the PDF, in place of a path."`
-	Printed string                `json:"text,omitempty" jsonschema:"Text that the page prints once."`
-	Rects   []annotations.Rect    `json:"rects,omitempty" jsonschema:"Areas of the page, in points from its top left corner. They outrank text."`
-	End     *annotations.PagePart `json:"end,omitempty" jsonschema:"For a selection that runs on to a later page, its part on the last."`
+	annotations.Region
 }
 
-// onPage gives the build and the part of it that are meant. The request must name no passage besides.
-func (in AnnotationRegion) onPage(ctx context.Context, c *op.Call, passage annotations.Target) (*annotations.Typeset, annotations.Region, error) {
-	region := annotations.Region{Page: in.Page, Text: in.Printed, Areas: annotations.Areas(in.Rects)}
-	if in.End != nil {
-		region.End = &annotations.Region{Page: in.End.Page, Areas: annotations.Areas(in.End.Rects)}
+func (in AnnotationPassage) target(ctx context.Context, c *op.Call) (annotations.Target, error) {
+	if in.Page == 0 {
+		return in.Target, nil
 	}
-	if passage != (annotations.Target{}) {
-		return nil, region, diag.Errorf(diag.CodeInvalidInput, "name a passage of the source or a part of a page, not both")
+	if in.Target != (annotations.Target{}) {
+		return in.Target, diag.Errorf(diag.CodeInvalidInput, "name a passage of the source or a part of a page, not both")
 	}
 	t, err := typeset(ctx, c, in.AnnotatedBuild, currentPDF)
-	return t, region, err
+	if err != nil {
+		return in.Target, err
+	}
+	return annotations.TargetOnPage(ctx, c.Project, t, in.Region)
 }
 
 // annotationPins are the places of the annotations that are not closed.
