@@ -87,6 +87,8 @@ type Annotation struct {
 	Failure  string    `json:"failure,omitempty"`
 	Replies  []Reply   `json:"replies"`
 	Proposal *Proposal `json:"proposal,omitempty"`
+	// id is the thread's, which no renumbering changes.
+	id string
 }
 
 // Reply is one turn of the conversation about an annotation.
@@ -179,7 +181,7 @@ func List(p *project.Project, filter Filter) (Listing, error) {
 // view joins a thread with where its passage is now.
 func (t *thread) view(at located) Annotation {
 	a := Annotation{
-		Number: t.number, Path: t.place.Path, Line: t.place.Line, Quote: cmp.Or(t.place.Quote, t.place.Printed), Unplaced: t.place.Unplaced, Around: t.place.Around,
+		id: t.id(), Number: t.number, Path: t.place.Path, Line: t.place.Line, Quote: cmp.Or(t.place.Quote, t.place.Printed), Unplaced: t.place.Unplaced, Around: t.place.Around,
 		Note: t.note, Intent: t.intent, Author: t.events[0].Author, Created: t.events[0].Time, PDFPage: t.events[0].Page,
 		Status: t.status, AnchorStatus: at.status, Replies: append([]Reply{}, t.replies...),
 	}

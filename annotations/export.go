@@ -29,22 +29,15 @@ type Exported struct {
 // Export writes the annotations that are not closed into a copy of a document's PDF.
 func Export(ctx context.Context, p *project.Project, t *Typeset) (Exported, error) {
 	result := Exported{Shown: []int{}, Unplaced: []int{}}
-	s, err := readStore(p)
+	listing, err := List(p, Filter{})
 	if err != nil {
 		return result, err
 	}
-	files := newFiles(p)
-	var open []Annotation
-	for _, thread := range s.threads {
-		if !thread.status.Closed() {
-			open = append(open, thread.view(files.locate(thread.place)))
-		}
-	}
+	files, open := newFiles(p), listing.Annotations
 	var comments []pdf.Comment
 	err = eachPrinted(ctx, files, t, open, func(a Annotation, marks []PagePart) {
-		thread, _ := s.find(a.Number)
 		for _, m := range marks {
-			comments = append(comments, pdf.Comment{Page: m.Page, Areas: areas(m.Rects), Text: exportedText(a), Author: a.Author, Name: exportedPrefix + thread.id()})
+			comments = append(comments, pdf.Comment{Page: m.Page, Areas: areas(m.Rects), Text: exportedText(a), Author: a.Author, Name: exportedPrefix + a.id})
 		}
 		result.Shown = append(result.Shown, a.Number)
 	})

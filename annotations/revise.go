@@ -16,13 +16,8 @@ import (
 // Reviser runs revision rounds. All of them together leave one of the relay's slots
 // to Proofread, if it has several.
 type Reviser struct {
-	relay *relay.Relay
+	Relay *relay.Relay
 	slots relay.Slots
-}
-
-// NewReviser makes a Reviser.
-func NewReviser(r *relay.Relay) *Reviser {
-	return &Reviser{relay: r}
 }
 
 // Round asks for a round of revisions.
@@ -165,7 +160,7 @@ func (r *Reviser) askModel(ctx context.Context, round Round, t *thread, files *f
 		all = files.bibliography(at.file)
 		citable = fitting(all, t.note+" "+t.history(writer)+" "+at.text())
 	}
-	reply, err := r.relay.Run(ctx, relay.Request{
+	reply, err := r.Relay.Run(ctx, relay.Request{
 		Caller: round.Project.Caller, Model: round.Model, Purpose: relay.PurposeGeneral,
 		System: reviseInstructions, Prompt: t.prompt(writer, at, citable, len(all)-len(citable), evidence),
 	})

@@ -21,7 +21,7 @@ func (f fixture) model(answer func(prompt string) relaytest.Reply) (*relaytest.S
 	f.p.Env = append(f.p.Env, server.Env()...)
 	model, err := relay.Choose(f.p.Caller, "", relay.PurposeGeneral)
 	f.must(err)
-	reviser := NewReviser(r)
+	reviser := &Reviser{Relay: r}
 	return server, func(ctx context.Context) (Outcome, error) {
 		return reviser.Revise(ctx, Round{Project: f.p, Model: model, Progress: func(int, int, *Annotation) {}})
 	}

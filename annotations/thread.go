@@ -112,12 +112,9 @@ func (t *thread) replay() error {
 	if len(t.events) == 0 || t.events[0].Kind != kindAdd {
 		return errors.New("it does not begin with an annotation")
 	}
-	*t = thread{name: t.name, data: t.data, events: t.events, status: StatusOpen}
+	*t = thread{name: t.name, data: t.data, events: t.events, status: StatusOpen, undone: map[string]bool{}}
 	for _, e := range t.events {
 		if e.Kind == kindUndo || e.Kind == kindRedo {
-			if t.undone == nil {
-				t.undone = map[string]bool{}
-			}
 			t.undone[e.Target] = e.Kind == kindUndo
 		}
 	}

@@ -84,7 +84,7 @@ func (t Tester) annotate(ctx context.Context, p *project.Project, c testCase) (o
 	if err != nil {
 		return o, err
 	}
-	round, err := annotations.NewReviser(t.Relay).Revise(ctx, annotations.Round{Project: p, Model: t.Model, Progress: func(int, int, *annotations.Annotation) {}})
+	round, err := (&annotations.Reviser{Relay: t.Relay}).Revise(ctx, annotations.Round{Project: p, Model: t.Model, Progress: func(int, int, *annotations.Annotation) {}})
 	if err != nil {
 		return o, err
 	}

@@ -117,7 +117,7 @@ type AnnotationsReviseResult struct {
 	annotations.Outcome
 }
 
-var reviser = &op.Shared[*annotations.Reviser]{Start: func(c *op.Call) *annotations.Reviser { return annotations.NewReviser(modelRelay.Get(c)) }}
+var reviser = &op.Shared[*annotations.Reviser]{Start: func(c *op.Call) *annotations.Reviser { return &annotations.Reviser{Relay: modelRelay.Get(c)} }}
 
 // AnnotationsRevise has the model answer annotations.
 var AnnotationsRevise = &op.Op[AnnotationsReviseInput, AnnotationsReviseResult]{
