@@ -18,41 +18,35 @@ const (
 // pair is a page of each document, from 1. A page with no partner has 0.
 type pair struct{ old, new int }
 
-// stretch is the pages [oldFrom, oldTo) and [newFrom, newTo), from 0.
-type stretch struct{ oldFrom, oldTo, newFrom, newTo int }
-
-// ambiguous reports whether there is more than one sensible way to pair the pages.
-func (s stretch) ambiguous() bool {
-	m, n := s.oldTo-s.oldFrom, s.newTo-s.newFrom
+// ambiguous reports whether there is more than one sensible way to pair a stretch's pages.
+func ambiguous(s align.Hunk) bool {
+	m, n := s.A1-s.A0, s.B1-s.B0
 	return m > 0 && n > 0 && m+n > 2 && m*n <= maxAlignCells
 }
 
 // unmatched gives the stretches between the pages that have the same digest in
 // both documents. Pages that repeat, as blank ones do, anchor nothing.
-func unmatched(old, fresh []string) (stretches []stretch) {
+func unmatched(old, fresh []string) []align.Hunk {
 	a, b := align.IDs(old, fresh)
 	for i, digest := range old {
 		if digest == "" {
 			a[i] = -1
 		}
 	}
-	for _, h := range align.Gaps(a, b) {
-		stretches = append(stretches, stretch{h.A0, h.A1, h.B0, h.B1})
-	}
-	return stretches
+	return align.Gaps(a, b)
 }
 
 // pairUp pairs a stretch's pages, in order, so that the pairs are most alike.
 // likeness is from 0 to 1, and is asked only of an ambiguous stretch.
-func (s stretch) pairUp(likeness func(old, fresh int) float64) []pair {
-	m, n := s.oldTo-s.oldFrom, s.newTo-s.newFrom
+func pairUp(s align.Hunk, likeness func(old, fresh int) float64) []pair {
+	m, n := s.A1-s.A0, s.B1-s.B0
 	// best[i][j] is the score of the pages from i and j on.
 	var best [][]float32
-	if s.ambiguous() {
+	if ambiguous(s) {
 		best = slices.Collect(slices.Chunk(make([]float32, (m+1)*(n+1)), n+1))
 		for i := m - 1; i >= 0; i-- {
 			for j := n - 1; j >= 0; j-- {
-				like := likeness(s.oldFrom+i, s.newFrom+j)
+				like := likeness(s.A0+i, s.B0+j)
 				best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+float32(pairBonus+like*like))
 			}
 		}
@@ -61,19 +55,19 @@ func (s stretch) pairUp(likeness func(old, fresh int) float64) []pair {
 	for i, j := 0, 0; i < m || j < n; {
 		both := i < m && j < n
 		if both && best != nil {
-			like := likeness(s.oldFrom+i, s.newFrom+j)
+			like := likeness(s.A0+i, s.B0+j)
 			both = best[i][j] == best[i+1][j+1]+float32(pairBonus+like*like)
 		}
 		switch {
 		case both:
 			i, j = i+1, j+1
-			pairs = append(pairs, pair{s.oldFrom + i, s.newFrom + j})
+			pairs = append(pairs, pair{s.A0 + i, s.B0 + j})
 		case j == n || i < m && best[i][j] == best[i+1][j]:
 			i++
-			pairs = append(pairs, pair{old: s.oldFrom + i})
+			pairs = append(pairs, pair{old: s.A0 + i})
 		default:
 			j++
-			pairs = append(pairs, pair{new: s.newFrom + j})
+			pairs = append(pairs, pair{new: s.B0 + j})
 		}
 	}
 	return pairs

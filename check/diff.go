@@ -59,13 +59,7 @@ func (t Tolerance) validate() error {
 }
 
 func (t Tolerance) pairing(p pair) pdf.Pairing {
-	out := pdf.Pairing{Old: p.old, New: p.new, Shift: DefaultShift, Color: DefaultColor}
-	if t.Shift != nil {
-		out.Shift = *t.Shift
-	}
-	if t.Color != nil {
-		out.Color = *t.Color
-	}
+	out := pdf.Pairing{Old: p.old, New: p.new, Shift: *cmp.Or(t.Shift, new(DefaultShift)), Color: *cmp.Or(t.Color, new(DefaultColor))}
 	for _, m := range t.Masks {
 		if m.Page == 0 || m.Page == p.old {
 			out.Masks = append(out.Masks, pdf.Rect{X0: m.X, Y0: m.Y, X1: m.X + m.W, Y1: m.Y + m.H})
@@ -138,13 +132,6 @@ func Diff(ctx context.Context, pool *pdf.Pool, caller project.Caller, old, fresh
 		return nil, err
 	}
 	var sides [2]*inspected
-	defer func() {
-		for _, side := range sides {
-			if side != nil {
-				side.doc.Close()
-			}
-		}
-	}()
 	var errs [2]error
 	_ = panics.Each(ctx, 2, 2, func(ctx context.Context, i int) error { // both run, so that the old file's error always comes first
 		if sides[i], errs[i] = inspect(ctx, pool, caller, [...]File{old, fresh}[i]); errs[i] == nil {
@@ -152,6 +139,11 @@ func Diff(ctx context.Context, pool *pdf.Pool, caller project.Caller, old, fresh
 		}
 		return nil
 	})
+	for _, side := range sides {
+		if side != nil {
+			defer side.doc.Close()
+		}
+	}
 	if err := cmp.Or(errs[0], errs[1], ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -233,8 +225,8 @@ func pairPages(ctx context.Context, old, fresh *inspected) ([]pair, error) {
 	stretches := unmatched(digests[0], digests[1])
 	var wanted [][2]int // a side and a page
 	for _, s := range stretches {
-		for side, span := range [][2]int{{s.oldFrom, s.oldTo}, {s.newFrom, s.newTo}} {
-			for page := span[0]; page < span[1] && s.ambiguous(); page++ {
+		for side, span := range [][2]int{{s.A0, s.A1}, {s.B0, s.B1}} {
+			for page := span[0]; page < span[1] && ambiguous(s); page++ {
 				wanted = append(wanted, [2]int{side, page})
 			}
 		}
@@ -250,7 +242,7 @@ func pairPages(ctx context.Context, old, fresh *inspected) ([]pair, error) {
 	}
 	var pairs []pair
 	for _, s := range stretches {
-		pairs = append(pairs, s.pairUp(func(i, j int) float64 {
+		pairs = append(pairs, pairUp(s, func(i, j int) float64 {
 			if digests[0][i] != "" && digests[0][i] == digests[1][j] {
 				return 1
 			}

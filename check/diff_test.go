@@ -237,8 +237,8 @@ func TestAlignmentAccountsForEveryPage(t *testing.T) {
 			i, j = oldTo, newTo
 		}
 		for _, s := range unmatched(old, fresh) {
-			skipTo(s.oldFrom, s.newFrom)
-			for _, p := range s.pairUp(func(a, b int) float64 { return float64((a*7+b*3)%5) / 4 }) {
+			skipTo(s.A0, s.B0)
+			for _, p := range pairUp(s, func(a, b int) float64 { return float64((a*7+b*3)%5) / 4 }) {
 				if p.old != 0 && p.old != i+1 || p.new != 0 && p.new != j+1 {
 					t.Fatalf("%v is out of turn", p)
 				}
