@@ -22,23 +22,17 @@ const (
 	slipLetters = 2
 )
 
-// row is a line of type: the glyphs from first to last.
+// row is a line of type.
 type row struct {
-	first, last int
-	box         pdf.Rect
+	Selection
+	box pdf.Rect
 }
 
 // rows lists the lines, less those that are a bare number, as of a page or a line.
 func (p *Page) rows() (rows []row) {
-	for first := 0; first < len(p.glyphs); {
-		r, isNumber := row{first: first}, true
-		for r.last = first; r.last < len(p.glyphs) && p.glyphs[r.last].line == p.glyphs[first].line; r.last++ {
-			if g := p.glyphs[r.last]; g.char != ' ' {
-				r.box, isNumber = r.box.Union(g.box), isNumber && unicode.IsDigit(g.char)
-			}
-		}
-		if first, r.last = r.last, r.last-1; !isNumber {
-			rows = append(rows, r)
+	for _, line := range p.run(0, len(p.glyphs)-1).Lines() {
+		if slices.ContainsFunc(line.glyphs, func(i int) bool { return !unicode.IsDigit(p.glyphs[i].char) }) {
+			rows = append(rows, row{line, line.Boxes()[0]})
 		}
 	}
 	return rows
@@ -49,7 +43,7 @@ func (p *Page) Nearest(area pdf.Rect, word bool) Selection {
 	x, y := (area.X0+area.X1)/2, (area.Y0+area.Y1)/2
 	across := func(box pdf.Rect) float64 { return max(box.X0-x, x-box.X1, 0) }
 	rows := p.rows()
-	best, least := row{last: -1}, float64(nearPoints)
+	line, least := Selection{page: p}, float64(nearPoints)
 	for i, r := range rows {
 		// A note in the margin means the line beside it, however short that is.
 		column := r.box
@@ -61,10 +55,9 @@ func (p *Page) Nearest(area pdf.Rect, word bool) Selection {
 		// The last two terms choose among lines whose boxes overlap, and among the cells of a row.
 		d := across(column)/2 + 2*max(r.box.Y0-y, y-r.box.Y1, 0) + min(math.Abs((r.box.Y0+r.box.Y1)/2-y)/10, 1) + across(r.box)/500
 		if d < least {
-			best, least = r, d
+			line, least = r.Selection, d
 		}
 	}
-	line := p.run(best.first, best.last)
 	if !word || line.Empty() {
 		return line
 	}
