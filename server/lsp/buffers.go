@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -185,7 +186,7 @@ func (s *server) DidSave(_ context.Context, params *protocol.DidSaveTextDocument
 	defer s.mu.Unlock()
 	if b := s.buffers[params.TextDocument.URI]; b != nil {
 		for _, d := range b.documents {
-			if d.root == b.root || d.inputs[b.name] {
+			if d.root == b.root || slices.Contains(d.inputs, b.name) {
 				d.publishPDF()
 			}
 		}

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log"
@@ -27,8 +28,8 @@ const reviewPause = 400 * time.Millisecond
 type document struct {
 	*workspace
 	root string
-	// inputs is nil while any file may matter.
-	inputs   map[string]bool
+	// inputs is empty while any file may matter, as after a build that could not run.
+	inputs   []string
 	findings []editing.Finding
 	// asked is the sequence of the latest check, and current says that findings are its.
 	asked   int
@@ -40,17 +41,8 @@ type document struct {
 	end  context.CancelFunc
 }
 
-func (d *document) reads(name string) bool { return d.inputs == nil || d.inputs[name] }
-
-// learnInputs takes a check's list, which is empty if its build could not run.
-func (d *document) learnInputs(names []string) {
-	d.inputs = nil
-	if len(names) > 0 {
-		d.inputs = map[string]bool{}
-	}
-	for _, name := range names {
-		d.inputs[name] = true
-	}
+func (d *document) reads(name string) bool {
+	return len(d.inputs) == 0 || slices.Contains(d.inputs, name)
 }
 
 // review is what was found in one buffer without a build.
@@ -161,20 +153,17 @@ func (d *document) check(edited *buffer, at *editing.Position) {
 		defer s.mu.Unlock()
 		// A check that has been overtaken still tells which files matter. While all do, a program
 		// that keeps writing in the project has every check overtaken.
-		if err == nil && (d.asked == in.Sequence || d.inputs == nil) {
-			d.learnInputs(out.Inputs)
+		if err == nil && (d.asked == in.Sequence || len(d.inputs) == 0) {
+			d.inputs = out.Inputs
 		}
 		switch {
 		case d.asked != in.Sequence || d.life.Err() != nil:
 		case diag.Is(err, diag.CodeQueueFull):
 			d.check(nil, nil)
-		case err != nil:
-			if !diag.Is(err, diag.CodeStopped) {
-				d.server.showMessage(protocol.MessageTypeError, "Galley could not check "+d.root+": "+err.Error())
-			}
-			d.findings, d.current = nil, true
-			d.publish()
 		default:
+			if err != nil && !diag.Is(err, diag.CodeStopped) {
+				s.showMessage(protocol.MessageTypeError, "Galley could not check "+d.root+": "+err.Error())
+			}
 			d.findings, d.current = out.Findings, true
 			d.publish()
 		}
@@ -277,16 +266,13 @@ type sentFindings struct {
 	version  int32
 }
 
+var severities = map[diag.Severity]protocol.DiagnosticSeverity{
+	diag.SeverityError: protocol.DiagnosticSeverityError, diag.SeverityWarning: protocol.DiagnosticSeverityWarning,
+	diag.SeverityInfo: protocol.DiagnosticSeverityInformation,
+}
+
 func toDiagnostic(f editing.Finding) protocol.Diagnostic {
-	severity := protocol.DiagnosticSeverityHint
-	switch f.Severity {
-	case diag.SeverityError:
-		severity = protocol.DiagnosticSeverityError
-	case diag.SeverityWarning:
-		severity = protocol.DiagnosticSeverityWarning
-	case diag.SeverityInfo:
-		severity = protocol.DiagnosticSeverityInformation
-	}
+	severity := cmp.Or(severities[f.Severity], protocol.DiagnosticSeverityHint)
 	return protocol.Diagnostic{Range: toRange(f.Range), Severity: severity, Code: protocol.String(f.Code), Source: protocol.NewOptional("galley"), Message: protocol.String(f.Message)}
 }
 
