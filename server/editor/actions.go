@@ -50,11 +50,7 @@ func (b *lastBuild) isOf(p *project.Project, file string) bool {
 var actionsOp = &op.Op[editing.Selection, editing.Actions]{
 	Name:    "editor/actions",
 	Private: true,
-	Run: func(_ context.Context, c *op.Call, in editing.Selection) (out editing.Actions, err error) {
-		writable := c.MayWrite() == nil
-		if c, err = withBuffers(c, in.Buffers); err != nil {
-			return out, err
-		}
+	Run: withBuffers(func(_ context.Context, c *op.Call, in editing.Selection) (out editing.Actions, err error) {
 		here := func(d diag.Diagnostic) bool {
 			return d.File == in.File && d.Line >= in.From.Line && d.Line <= in.To.Line && d.Severity != diag.SeverityInfo
 		}
@@ -73,19 +69,20 @@ var actionsOp = &op.Op[editing.Selection, editing.Actions]{
 		if isProse(in.File) {
 			out.Actions = append(out.Actions, editing.Action{Title: "Proofread the selection", Task: &editing.Task{Name: editing.TaskProofread}})
 		}
-		if writable {
+		if !c.Scope.Caller.ReadOnly {
 			out.Actions = append(out.Actions, editing.Action{Title: "Annotate…", Task: &editing.Task{Name: editing.TaskAnnotate}})
 		}
 		return out, nil
-	},
+	}),
 }
 
 // perform does a task. It changes no source: that is left to the editor, in the outcome.
 func (f Features) perform(ctx context.Context, saved *op.Call, in editing.Performing) (editing.Outcome, error) {
-	c, err := withBuffers(saved, in.Buffers)
+	p, err := in.Over(saved.Project)
 	if err != nil {
 		return editing.Outcome{}, err
 	}
+	c := saved.With(p)
 	switch in.Task.Name {
 	case editing.TaskRepair, editing.TaskFixAll:
 		return f.repair(ctx, c, in)

@@ -19,11 +19,7 @@ import (
 var locateOp = &op.Op[editing.Subject, editing.Located]{
 	Name:    "editor/locate",
 	Private: true,
-	Run: func(_ context.Context, c *op.Call, in editing.Subject) (editing.Located, error) {
-		c, err := withBuffers(c, in.Buffers)
-		if err != nil {
-			return editing.Located{}, err
-		}
+	Run: withBuffers(func(_ context.Context, c *op.Call, in editing.Subject) (editing.Located, error) {
 		if !isLaTeX(in.File) {
 			root := deck.Around(c.Project, in.File)
 			return editing.Located{Root: root, Foreign: root == ""}, nil
@@ -37,20 +33,15 @@ var locateOp = &op.Op[editing.Subject, editing.Located]{
 		// A file that several documents share stays with the one that the writer is at.
 		at := slices.IndexFunc(docs, func(doc document.Document) bool { return c.Project.Rel(doc.Root) == in.Root })
 		return editing.Located{Root: c.Project.Rel(docs[max(at, 0)].Root)}, nil
-	},
+	}),
 }
 
 func isLaTeX(path string) bool { return document.KindOf(path) != document.Unknown }
 
 // check finds a document's faults for an editor, and keeps its live view up to date. It publishes no PDF.
-func (f Features) check(ctx context.Context, c *op.Call, in editing.Checking) (editing.Findings, error) {
-	c, err := withBuffers(c, in.Buffers)
-	if err != nil {
-		return editing.Findings{}, err
-	}
+func (f Features) check(ctx context.Context, c *op.Call, in editing.Checking) (out editing.Findings, err error) {
 	view := liveViews.Get(c)
 	view.update(c, in.Root, in.Turn, func(d *liveDocument) { d.Busy = true })
-	var out editing.Findings
 	var faults []diag.Diagnostic
 	if isLaTeX(in.Root) {
 		faults, out.Inputs, err = checkPaper(ctx, c, in)

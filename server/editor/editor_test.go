@@ -113,9 +113,9 @@ func TestTheEditorRefusesWhatWouldLoseAFile(t *testing.T) {
 func TestOnlyWhatALatin1FileLacksIsReplacedAndMarked(t *testing.T) {
 	const typed = "“é” – λ"
 	c := newCall(t, map[string]string{"a.tex": "\x93\xe9\x94"})
-	c, err := withBuffers(c, editing.Buffers{Unsaved: []editing.Buffer{{File: "a.tex", Text: typed}}})
+	p, err := editing.Buffers{Unsaved: []editing.Buffer{{File: "a.tex", Text: typed}}}.Over(c.Project)
 	check(t, err)
-	file, err := openText(c, "a.tex")
+	file, err := openText(c.With(p), "a.tex")
 	check(t, err)
 	if found := unencodable(file, typed); file.Text != "“é” – ?" || len(found) != 1 || found[0].From.Character != 6 {
 		t.Errorf("the build reads %q, and the editor is told %+v", file.Text, found)

@@ -66,11 +66,7 @@ var renameOp = &op.Op[editing.Renaming, editing.Renamed]{
 var relinkOp = &op.Op[editing.Moving, editing.Change]{
 	Name:    "editor/relink",
 	Summary: "Give the edits by which the project's names follow a file or folder that is about to move",
-	Run: func(_ context.Context, c *op.Call, in editing.Moving) (editing.Change, error) {
-		p, err := in.Over(c.Project)
-		if err != nil {
-			return editing.Change{}, err
-		}
-		return language.Follow(p, in.Move)
-	},
+	Run: withBuffers(func(_ context.Context, c *op.Call, in editing.Moving) (editing.Change, error) {
+		return language.Follow(c.Project, in.Move)
+	}),
 }

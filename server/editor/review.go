@@ -47,11 +47,7 @@ func isProse(path string) bool {
 // review finds what needs no build in one file: Proofread's flags, and the annotations.
 func (f Features) review(ctx context.Context, c *op.Call, in editing.Subject) (editing.Findings, error) {
 	out := editing.Findings{Findings: []editing.Finding{}}
-	writable := c.MayWrite() == nil
-	c, err := withBuffers(c, in.Buffers)
-	if err != nil {
-		return out, err
-	}
+	writable := !c.Scope.Caller.ReadOnly
 	file, err := openText(c, in.File)
 	if err != nil {
 		return out, err

@@ -9,6 +9,7 @@ import (
 	"galley/internal/diag"
 	"galley/internal/document"
 	"galley/internal/editing"
+	"galley/internal/project"
 	"galley/language"
 	"galley/server/op"
 )
@@ -44,10 +45,6 @@ type EarlyPage struct {
 
 // typeset serves the page. Only a build of saved files publishes its PDF.
 func (f Features) typeset(ctx context.Context, c *op.Call, in typesetInput) (typesetResult, error) {
-	c, err := withBuffers(c, in.Buffers)
-	if err != nil {
-		return typesetResult{}, err
-	}
 	build := func(ctx context.Context, request compile.Request) (*compile.Result, []diag.Diagnostic, error) {
 		request.Progress = func(p compile.Progress) { c.Emit("pass", p) }
 		if c.Project.HasUnsaved() {
@@ -58,10 +55,21 @@ func (f Features) typeset(ctx context.Context, c *op.Call, in typesetInput) (typ
 	return typesetInTurn(ctx, c, in, build, func(page EarlyPage) { c.Emit("early", page) })
 }
 
-// withBuffers gives the call whose project has an editor's unsaved texts.
-func withBuffers(c *op.Call, buffers editing.Buffers) (*op.Call, error) {
-	p, err := buffers.Over(c.Project)
-	return c.With(p), err
+// buffered is an input that carries editing.Buffers.
+type buffered interface {
+	Over(*project.Project) (*project.Project, error)
+}
+
+// withBuffers makes an operation's Run of a function whose project has the editor's unsaved texts.
+// With any, that project is read-only, whatever the caller may do.
+func withBuffers[In buffered, Out any](run func(context.Context, *op.Call, In) (Out, error)) func(context.Context, *op.Call, In) (Out, error) {
+	return func(ctx context.Context, c *op.Call, in In) (out Out, err error) {
+		p, err := in.Over(c.Project)
+		if err != nil {
+			return out, err
+		}
+		return run(ctx, c.With(p), in)
+	}
 }
 
 // buildAside builds, and writes nothing in the project.
