@@ -2,11 +2,11 @@ package server
 
 import (
 	"context"
-	"os"
 
 	"galley/check"
 	"galley/compile"
 	"galley/internal/diag"
+	"galley/internal/stamp"
 	"galley/server/op"
 	"galley/submit"
 )
@@ -125,10 +125,8 @@ func buildEarlier(ctx context.Context, c *op.Call, document string, version subm
 // versionFor reads a revision as a folder of the project, if there is one of that name.
 // The command line has done so, from its own working folder.
 func versionFor(c *op.Call, v submit.Version) submit.Version {
-	if folder, err := c.Project.Resolve(v.Revision); err == nil && v.Revision != "" && c.Scope.Transport != op.TransportCLI {
-		if info, err := os.Stat(folder); err == nil && info.IsDir() {
-			return submit.Version{Folder: folder}
-		}
+	if folder, err := c.Project.Resolve(v.Revision); err == nil && v.Revision != "" && c.Scope.Transport != op.TransportCLI && stamp.Of(folder).IsFolder() {
+		return submit.Version{Folder: folder}
 	}
 	return v
 }

@@ -11,6 +11,7 @@ import (
 	"galley/internal/output"
 	"galley/internal/project"
 	"galley/internal/settings"
+	"galley/internal/stamp"
 	"galley/server/op"
 	"galley/server/resident"
 )
@@ -106,7 +107,7 @@ func (a *app) openAt(arg string) (string, error) {
 		return "", usageError("the path %q is not valid UTF-8; rename the file or folder", path)
 	}
 	dir := path
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !stamp.Of(path).IsFolder() {
 		dir = filepath.Dir(path)
 	}
 	if _, err := a.project.Resolve(path); err == nil && covers(a.project, dir) {

@@ -12,6 +12,7 @@ import (
 	"galley/deck"
 	"galley/internal/diag"
 	"galley/internal/output"
+	"galley/internal/stamp"
 	"galley/server"
 	"galley/server/op"
 )
@@ -228,9 +229,7 @@ func deckExportCommand(a *app) *cobra.Command {
 			if in.Deck, err = a.openDeck(args); err != nil {
 				return err
 			}
-			if info, err := os.Stat(output); err != nil || !info.IsDir() {
-				in.Zip = strings.EqualFold(filepath.Ext(output), ".zip")
-			}
+			in.Zip = strings.EqualFold(filepath.Ext(output), ".zip") && !stamp.Of(output).IsFolder()
 			out, err := call(cmd.Context(), a, server.DeckExport, in)
 			if err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 
 	"galley/figure"
 	"galley/internal/diag"
+	"galley/internal/stamp"
 	"galley/server"
 )
 
@@ -114,7 +115,7 @@ func attachFigure(a *app, file string, in *server.FigureInput) error {
 
 // placeFigure fixes the project: the paper's if one is named, else the figure's.
 func placeFigure(a *app, file string, in *server.FigureInput) (err error) {
-	if info, err := os.Stat(file); file == "-" || err != nil || !info.Mode().IsRegular() {
+	if file == "-" || !stamp.Of(file).IsFile() {
 		file = "" // code from a pipe belongs to the working folder
 	}
 	if in.Origin, err = absolute(file); err != nil {

@@ -13,6 +13,7 @@ import (
 	"galley/internal/output"
 	"galley/internal/platform"
 	"galley/internal/project"
+	"galley/internal/stamp"
 )
 
 // absolute makes a path from the command line absolute, with no links among its
@@ -150,7 +151,7 @@ func (a *app) writeOutputs(files ...output.File) error {
 	}
 	for _, f := range files {
 		// The gate leaves a file alone that is right, but make must see that it is fresh.
-		if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() {
+		if stamp.Of(f.Path).IsFile() {
 			_ = os.Chtimes(f.Path, time.Time{}, time.Now())
 		}
 	}

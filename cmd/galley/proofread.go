@@ -9,6 +9,7 @@ import (
 
 	"galley/internal/diag"
 	"galley/internal/source"
+	"galley/internal/stamp"
 	"galley/proofread"
 	"galley/proofread/dictionary"
 	"galley/server"
@@ -155,8 +156,8 @@ func (a *app) readRevision(in *server.ReviewEditsInput, old, revised string) err
 		}
 		in.Attach(text[0], "text/plain", data)
 	}
-	if info, err := os.Stat(old); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // A pipe has been read, and belongs to no project.
+	if !stamp.Of(old).IsFile() {
+		return nil // a pipe has been read, and belongs to no project
 	}
 	path, err := a.openAt(old)
 	if err != nil {

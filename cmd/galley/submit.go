@@ -2,11 +2,11 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"galley/internal/diag"
+	"galley/internal/stamp"
 	"galley/server"
 	"galley/submit"
 )
@@ -115,7 +115,7 @@ run through the engine alone, it gives the same pages.`,
 
 // earlier reads an argument as a folder if there is one of that name, and else as a git revision.
 func earlier(arg string) (submit.Version, error) {
-	if info, err := os.Stat(arg); err == nil && info.IsDir() {
+	if stamp.Of(arg).IsFolder() {
 		folder, err := absolute(arg)
 		return submit.Version{Folder: folder}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"galley/internal/platform"
 	"galley/internal/project"
 	"galley/internal/source"
+	"galley/internal/stamp"
 	"galley/server/op"
 )
 
@@ -55,11 +56,6 @@ func inProject(p *project.Project, verb, rel string, change func(*os.Root) error
 	return nil
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 type moveInput struct {
 	filePath
 	To string `json:"to" jsonschema:"the new path, or a folder to move into"`
@@ -81,7 +77,7 @@ var moveOp = &op.Op[moveInput, moveResult]{
 	Run: func(_ context.Context, c *op.Call, in moveInput) (out moveResult, err error) {
 		p := c.Project
 		from, to := p.Abs(in.Path), p.Abs(in.To)
-		if !strings.EqualFold(from, to) && (isFolder(to) || strings.HasSuffix(in.To, "/") && !isFolder(from)) {
+		if !strings.EqualFold(from, to) && (stamp.Of(to).IsFolder() || strings.HasSuffix(in.To, "/") && !stamp.Of(from).IsFolder()) {
 			to = filepath.Join(to, filepath.Base(from))
 		}
 		move, err := history.Move{From: p.Rel(from), To: p.Rel(to)}.Check(p)

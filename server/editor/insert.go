@@ -15,6 +15,7 @@ import (
 	"galley/internal/document"
 	"galley/internal/lazy"
 	"galley/internal/project"
+	"galley/internal/stamp"
 	"galley/proofread"
 	"galley/server/op"
 )
@@ -48,7 +49,7 @@ func pictureFolder(p *project.Project, file string) string {
 	if p.Flat {
 		return dir
 	}
-	found := slices.IndexFunc(usual, func(name string) bool { return isFolder(filepath.Join(dir, name)) })
+	found := slices.IndexFunc(usual, func(name string) bool { return stamp.Of(filepath.Join(dir, name)).IsFolder() })
 	return filepath.Join(dir, usual[max(found, 0)])
 }
 
