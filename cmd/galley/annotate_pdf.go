@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -68,18 +69,14 @@ Importing a PDF again adds only what is new.`,
 }
 
 func annotateExportCommand(a *app) *cobra.Command {
-	var output string
+	var path, output string
 	cmd := &cobra.Command{
 		Use:     "export [ROOT] [-o PDF]",
 		Short:   "Write a copy of the PDF with the open annotations as highlights",
 		Example: "  galley annotate export\n  galley annotate export thesis.tex -o for-review.pdf",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path, err := a.openAt(firstArg(args))
-			if err != nil {
-				return err
-			}
-			out, err := call(cmd.Context(), a, server.AnnotationsExport, server.AnnotatedBuild{Document: sourceOfPDF(path)})
+		RunE: opening(&path, a.openAt, func(ctx context.Context) error {
+			out, err := call(ctx, a, server.AnnotationsExport, server.AnnotatedBuild{Document: sourceOfPDF(path)})
 			if err != nil {
 				return err
 			}
@@ -101,7 +98,7 @@ func annotateExportCommand(a *app) *cobra.Command {
 				}
 				a.stdout.printf("Wrote %s with %s.\n", oneLine(output), diag.Plural(len(out.Shown), "annotation"))
 			})
-		},
+		}),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write (default: ROOT-annotated.pdf)")
 	return cmd

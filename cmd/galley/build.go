@@ -29,10 +29,7 @@ recovered in NAME-recovered.pdf.`,
   galley build paper/main.tex -o out/paper.pdf --aux-dir out
   galley build --watch`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.Document, err = a.openAt(firstArg(args)); err != nil {
-				return err
-			}
+		RunE: opening(&in.Document, a.openAt, func(ctx context.Context) error {
 			if out == "/dev/stdout" {
 				out = "-"
 			}
@@ -43,10 +40,10 @@ recovered in NAME-recovered.pdf.`,
 				if in.Attach {
 					return usageError("--watch needs a file to write to, not %s", out)
 				}
-				return a.watch(cmd.Context(), in, verbose)
+				return a.watch(ctx, in, verbose)
 			}
-			return a.build(cmd.Context(), in, out, verbose)
-		},
+			return a.build(ctx, in, out, verbose)
+		}),
 	}
 	subjectFlags(cmd, &in.BuildSubject)
 	cmd.Flags().StringVarP(&out, "output", "o", "", "the `PDF` to write, a folder for it, or - for standard output")

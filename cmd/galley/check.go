@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -33,13 +34,10 @@ expected failures.`,
   galley check tests                     exit 1 if anything changed
   galley check tests --html report.html  see before, after and overlay`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.Dir, err = a.openAt(firstArg(args)); err != nil {
-				return err
-			}
+		RunE: opening(&in.Dir, a.openAt, func(ctx context.Context) error {
 			in.HTML = htmlPath != ""
 			printed := map[string]bool{}
-			out, err := callWith(cmd.Context(), a, server.Check, in, func(p op.Progress) {
+			out, err := callWith(ctx, a, server.Check, in, func(p op.Progress) {
 				// In a log, the results come at the end and in a fixed order.
 				var result check.Result
 				if p.Kind == "fixture" && !a.json && a.stdout.terminal && json.Unmarshal(p.Data, &result) == nil {
@@ -66,7 +64,7 @@ expected failures.`,
 				a.printDiagnostics(a.stderr, out.Notes)
 				a.printCheckSummary(out.Report, htmlPath)
 			}))
-		},
+		}),
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&in.Update, "update", false, "rewrite the baselines that changed, and delete orphaned ones")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,8 +36,7 @@ deck's id, folder or index.tsx. Leave it out if the project has only one.`,
 }
 
 // openDeck fixes the project, and gives the name by which the operations know the deck.
-func (a *app) openDeck(args []string) (string, error) {
-	arg := firstArg(args)
+func (a *app) openDeck(arg string) (string, error) {
 	if _, err := os.Lstat(arg); err == nil || arg == "" {
 		return a.openAt(arg)
 	}
@@ -106,7 +106,7 @@ func deckPreviewCommand(a *app) *cobra.Command {
 			if in.Format, err = deckPictureFormat(output); err != nil {
 				return err
 			}
-			if in.Deck, err = a.openDeck(args); err != nil {
+			if in.Deck, err = a.openDeck(firstArg(args)); err != nil {
 				return err
 			}
 			out, err := call(cmd.Context(), a, server.DeckPreview, in)
@@ -141,18 +141,15 @@ func deckCheckCommand(a *app) *cobra.Command {
 		Example: `  galley deck check talk.md
   galley deck check --strict talk.md   for CI: a warning fails too`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.Deck, err = a.openDeck(args); err != nil {
-				return err
-			}
-			out, err := call(cmd.Context(), a, server.DeckCheck, in)
+		RunE: opening(&in.Deck, a.openDeck, func(ctx context.Context) error {
+			out, err := call(ctx, a, server.DeckCheck, in)
 			if err != nil {
 				return err
 			}
 			warned := slices.ContainsFunc(out.Findings, func(f deck.Finding) bool { return f.Severity == diag.SeverityWarning })
 			return faultsIf(strict && warned,
 				a.reportDeck(out, out.Findings, "%s: %s, %s.", a.shown(out.Deck), diag.Plural(out.PageCount, "page"), diag.Plural(len(out.Findings), "finding")))
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 for warnings too")
 	return cmd
@@ -170,7 +167,7 @@ func deckSheetCommand(a *app) *cobra.Command {
 			if in.Format, err = deckPictureFormat(output); err != nil {
 				return err
 			}
-			if in.Deck, err = a.openDeck(args); err != nil {
+			if in.Deck, err = a.openDeck(firstArg(args)); err != nil {
 				return err
 			}
 			out, err := call(cmd.Context(), a, server.DeckSheet, in)
@@ -226,7 +223,7 @@ func deckExportCommand(a *app) *cobra.Command {
 			if in.Format, err = deckExportFormat(output, pictures); err != nil {
 				return err
 			}
-			if in.Deck, err = a.openDeck(args); err != nil {
+			if in.Deck, err = a.openDeck(firstArg(args)); err != nil {
 				return err
 			}
 			in.Zip = strings.EqualFold(filepath.Ext(output), ".zip") && !stamp.Of(output).IsFolder()
@@ -252,17 +249,14 @@ func deckExportCommand(a *app) *cobra.Command {
 }
 
 func deckOutlineCommand(a *app) *cobra.Command {
+	var in server.DeckInput
 	return &cobra.Command{
 		Use:     "outline [DECK]",
 		Short:   "List the pages, with their titles, source lines, steps and speaker's notes",
 		Example: `  galley deck outline talk.md`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := a.openDeck(args)
-			if err != nil {
-				return err
-			}
-			return show(cmd.Context(), a, server.DeckOutline, server.DeckInput{Deck: name}, func(out *deck.Outline) {
+		RunE: opening(&in.Deck, a.openDeck, func(ctx context.Context) error {
+			return show(ctx, a, server.DeckOutline, in, func(out *deck.Outline) {
 				for _, finding := range out.Findings {
 					a.printDiagnostics(a.stderr, []diag.Diagnostic{finding.Diagnostic})
 				}
@@ -277,7 +271,7 @@ func deckOutlineCommand(a *app) *cobra.Command {
 					}
 				}
 			})
-		},
+		}),
 	}
 }
 

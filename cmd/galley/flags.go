@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -72,6 +73,17 @@ func firstArg(args []string) string {
 		return ""
 	}
 	return args[0]
+}
+
+// opening makes the RunE of a command that begins by fixing the project for that argument.
+// The name that open gives for it goes into name.
+func opening(name *string, open func(arg string) (string, error), run func(context.Context) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if *name, err = open(firstArg(args)); err != nil {
+			return err
+		}
+		return run(cmd.Context())
+	}
 }
 
 // parseNumber reads the number of a step or an annotation, with or without its "#".

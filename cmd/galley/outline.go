@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -28,12 +29,9 @@ The document is built first if it has changed, and the project's PDF is left alo
 One that does not build still gives its structure.`,
 		Example: "  galley outline\n  galley outline --part labels\n  galley outline --json | jq .bodyEnd",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.Document, err = a.openAt(firstArg(args)); err != nil {
-				return err
-			}
-			return show(cmd.Context(), a, server.Outline, in, func(result server.OutlineResult) { a.printOutline(result, in.Part) })
-		},
+		RunE: opening(&in.Document, a.openAt, func(ctx context.Context) error {
+			return show(ctx, a, server.Outline, in, func(result server.OutlineResult) { a.printOutline(result, in.Part) })
+		}),
 	}
 	subjectFlags(cmd, &in.BuildSubject)
 	cmd.Flags().StringVar(&in.Part, "part", "", "give one `list`: sections, floats, labels, citations, uncited or inputs")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -24,11 +25,8 @@ The table [preflight] of galley.toml holds the limits.`,
   galley preflight --max-pages 8 --anonymous
   galley preflight --junit preflight.xml`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.Document, err = a.openAt(firstArg(args)); err != nil {
-				return err
-			}
-			out, err := call(cmd.Context(), a, server.Preflight, in)
+		RunE: opening(&in.Document, a.openAt, func(ctx context.Context) error {
+			out, err := call(ctx, a, server.Preflight, in)
 			if err == nil {
 				err = ci.writeJUnit(a, out.JUnit)
 			}
@@ -36,7 +34,7 @@ The table [preflight] of galley.toml holds the limits.`,
 				return err
 			}
 			return faultsIf(!out.Ready, a.report(out, func() { a.printPreflight(&out.Report, ci) }))
-		},
+		}),
 	}
 	subjectFlags(cmd, &in.BuildSubject)
 	cmd.Flags().IntVar(&in.MaxPages, "max-pages", 0, "the most `pages` for the body, without references and appendices")
