@@ -77,9 +77,8 @@ func newFiles(p *project.Project) *files {
 
 func (f *files) get(path string) (*file, error) {
 	f.mu.Lock()
-	read := f.read[path]
-	if read == nil {
-		read = sync.OnceValues(func() (*file, error) {
+	read := lazy.Entry(&f.read, path, func() func() (*file, error) {
+		return sync.OnceValues(func() (*file, error) {
 			if _, err := f.project.Resolve(path); err != nil {
 				return nil, err
 			}
@@ -89,8 +88,7 @@ func (f *files) get(path string) (*file, error) {
 			}
 			return newFile(src), nil
 		})
-		f.read[path] = read
-	}
+	})
 	f.mu.Unlock()
 	return read()
 }

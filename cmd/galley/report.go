@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"galley/internal/diag"
+	"galley/internal/lazy"
 	"galley/internal/source"
 	"galley/server/op"
 )
@@ -65,10 +67,7 @@ func (a *app) printDiagnostics(out *stream, list []diag.Diagnostic) {
 	for _, d := range list {
 		from := a.sources[d.File]
 		if from == nil {
-			if files[d.File] == nil {
-				files[d.File] = a.readSource(d.File, out.terminal)
-			}
-			from = files[d.File]
+			from = lazy.Entry(&files, d.File, func() *quotedFile { return a.readSource(d.File, out.terminal) })
 		}
 		place := oneLine(from.shown)
 		if place != "" && d.Line > 0 {
@@ -104,16 +103,9 @@ func (a *app) readSource(file string, withText bool) *quotedFile {
 	return from
 }
 
-func severityStyle(severity diag.Severity) style {
-	switch severity {
-	case diag.SeverityError:
-		return red
-	case diag.SeverityWarning:
-		return yellow
-	default:
-		return cyan
-	}
-}
+var severityStyles = map[diag.Severity]style{diag.SeverityError: red, diag.SeverityWarning: yellow}
+
+func severityStyle(severity diag.Severity) style { return cmp.Or(severityStyles[severity], cyan) }
 
 // printExcerpt shows a diagnostic's line, cut to the terminal around the caret.
 func printExcerpt(out *stream, d diag.Diagnostic, line string) {

@@ -35,7 +35,7 @@ type texVersion struct {
 
 type sharedSession struct {
 	users   int
-	begin   sync.Mutex
+	begin   sync.Once
 	session *Session
 	err     error
 }
@@ -92,11 +92,7 @@ func (s *sender) session(ctx context.Context, c *op.Call) (session *Session, rel
 	share.users++
 	s.mu.Unlock()
 
-	share.begin.Lock()
-	defer share.begin.Unlock()
-	if share.session == nil && share.err == nil {
-		share.session, share.err = s.begin(ctx, c)
-	}
+	share.begin.Do(func() { share.session, share.err = s.begin(ctx, c) })
 	return share.session, func() {
 		s.mu.Lock()
 		share.users--
