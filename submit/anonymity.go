@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"path"
 	"path/filepath"
 	"slices"
@@ -225,8 +224,8 @@ func (in *inspection) metadataSource() synctex.Source {
 	return cmp.Or(in.firstLineWith("pdfauthor", "/Author", `\hypersetup`, `\pdfinfo`, `\icmlauthor{`, `\author`), synctex.Source{File: in.Document.Root, Line: 1})
 }
 
-// rasterMetadata gives the text chunks of a PNG file, or the segments of a JPEG file that
-// precede its pixels. Exif and IPTC records hold their text plainly, or in UTF-16.
+// rasterMetadata gives the text chunks of a PNG file, or such segments of a JPEG file.
+// Exif and IPTC records hold their text plainly, or in UTF-16.
 func rasterMetadata(name string, data []byte) (fields []pdf.Field) {
 	add := func(field string, text []byte) {
 		if bytes.Contains(text, []byte("<x:xmpmeta")) {
@@ -234,29 +233,19 @@ func rasterMetadata(name string, data []byte) (fields []pdf.Field) {
 		}
 		fields = append(fields, pdf.Field{File: name, Name: field, Text: strings.ToValidUTF8(string(bytes.ReplaceAll(text, []byte{0}, nil)), " ")})
 	}
-	if rest, isPNG := bytes.CutPrefix(data, []byte("\x89PNG\r\n\x1a\n")); isPNG {
-		const frame = 12 // a chunk's length, type and checksum
-		for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
-			size := int(binary.BigEndian.Uint32(rest))
-			switch body := rest[8 : 8+size]; string(rest[4:8]) {
-			case "tEXt", "iTXt":
-				key, text, _ := bytes.Cut(body, []byte{0})
-				add(strings.ToValidUTF8(string(key), "?"), text)
-			case "eXIf":
-				add("Exif", body)
-			}
-			rest = rest[size+frame:]
+	for _, chunk := range pngChunks(data) {
+		switch chunk.kind {
+		case "tEXt", "iTXt":
+			key, text, _ := bytes.Cut(chunk.body, []byte{0})
+			add(strings.ToValidUTF8(string(key), "?"), text)
+		case "eXIf":
+			add("Exif", chunk.body)
 		}
-		return fields
 	}
-	const startOfScan = 0xda
-	rest, isJPEG := bytes.CutPrefix(data, []byte{0xff, 0xd8})
-	for isJPEG && len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan {
-		end := min(max(2+int(binary.BigEndian.Uint16(rest[2:])), 4), len(rest))
-		if field := map[byte]string{0xe1: "Exif", 0xed: "IPTC", 0xfe: "Comment"}[rest[1]]; field != "" {
-			add(field, rest[4:end])
+	for _, segment := range jpegSegments(data) {
+		if field := map[byte]string{exifMarker: "Exif", iptcMarker: "IPTC", commentMarker: "Comment"}[segment.marker]; field != "" {
+			add(field, segment.body)
 		}
-		rest = rest[end:]
 	}
 	return fields
 }

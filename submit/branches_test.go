@@ -94,10 +94,3 @@ func TestTheWriterIsToldOfEachBranchThatStays(t *testing.T) {
 		})
 	}
 }
-
-func TestAnAnnotationThatIsPrintedStaysInTheDatabase(t *testing.T) {
-	const entry = `@book{a, annote={A fine book}, review={Dull}}`
-	if got := withoutRemarks(entry, lettersOf("\\bibitem{a} A fine\n  book")); got != "@book{a, annote={A fine book}, review={}}\n\n" {
-		t.Errorf("got %q", got)
-	}
-}

@@ -26,6 +26,7 @@ const (
 	CodeCommentsKept  = "comments_kept"
 	CodeUnprintedText = "unprinted_text"
 	CodeBranchKept    = "branch_kept"
+	CodeMetadataKept  = "metadata_kept"
 	CodeArxivRule     = "arxiv_rule"
 )
 
@@ -48,16 +49,24 @@ type Bundle struct {
 // Bundle packs what TeX reads of a paper, without its comments. The archive is unpacked
 // elsewhere and typeset by the engine alone, and is given only if each page is as the paper's.
 func (p Paper) Bundle(ctx context.Context, options BundleOptions) (*Bundle, error) {
-	format := cmp.Or(options.Format, TarGz)
-	if format != TarGz && format != Zip {
-		return nil, diag.Errorf(diag.CodeInvalidInput, "%q is not a format; use tar.gz or zip", format)
+	options.Format = cmp.Or(options.Format, TarGz)
+	if options.Format != TarGz && options.Format != Zip {
+		return nil, diag.Errorf(diag.CodeInvalidInput, "%q is not a format; use tar.gz or zip", options.Format)
 	}
 	built, err := p.buildWhole(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// The most is taken out that leaves the pages as they are.
-	var bundle *Bundle
+	pictures := p.barePictures(built)
+	bundle, err := p.leastBundle(ctx, built, options, pictures)
+	if diag.Is(err, diag.CodeBundleDiffers) && pictures.giveUp() {
+		return p.leastBundle(ctx, built, options, pictures)
+	}
+	return bundle, err
+}
+
+// leastBundle takes out the most text that leaves the pages as they are.
+func (p Paper) leastBundle(ctx context.Context, built preview.Build, options BundleOptions, pictures *barePictures) (bundle *Bundle, err error) {
 	var tried []*packing
 	skipped := branchesOf(modelOf(built, nil))
 	for _, edited := range []map[string][]byte{skipped.emptied(), nil} {
@@ -75,13 +84,20 @@ func (p Paper) Bundle(ctx context.Context, options BundleOptions) (*Bundle, erro
 				continue
 			}
 			tried = append(tried, &packing{edited: edited, emptied: k.emptied})
+			if err = pictures.replaceIn(ctx, k); err != nil {
+				return nil, err
+			}
+			if bundle, err = p.prove(ctx, k, options.Format, options.Bib); diag.Is(err, diag.CodeBundleDiffers) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			if err = p.tryCuts(ctx, k, bundle, options.Format); err != nil {
+				return nil, err
+			}
 			k.kept = slices.DeleteFunc(slices.Clone(kept), func(name string) bool { return slices.Contains(k.emptied, name) })
-			if bundle, err = p.prove(ctx, k, format, options.Bib); err == nil {
-				bundle.Diagnostics = append(k.notes(), skipped.notes(k.Root, k.members, edited != nil)...)
-			}
-			if !diag.Is(err, diag.CodeBundleDiffers) {
-				return bundle, err
-			}
+			bundle.Diagnostics = append(k.notes(), skipped.notes(k.Root, k.members, edited != nil)...)
+			return bundle, nil
 		}
 	}
 	return nil, err
@@ -111,10 +127,7 @@ func (p Paper) prove(ctx context.Context, k *packing, format Format, withDatabas
 	var date time.Time
 	for wanted := built.PDF; ; {
 		maps.Copy(k.members, databases)
-		files := map[string][]byte{}
-		for name, m := range k.members {
-			files[name] = m.data
-		}
+		files := contentsOf(k.members)
 		if bundle.Archive, err = format.pack(files); err != nil {
 			return nil, err
 		}
@@ -224,6 +237,9 @@ func (k *packing) notes() []diag.Diagnostic {
 		if !arxivName().MatchString(name) {
 			note(diag.SeverityWarning, CodeArxivRule, from, "Rename it.", "arXiv refuses the name %q: it takes only letters, digits and _ + - . , =", name)
 		}
+		if m.keepsMetadata != "" {
+			note(diag.SeverityWarning, CodeMetadataKept, from, "See that it tells nothing private, or export it again.", "%s keeps its metadata: %s", name, m.keepsMetadata)
+		}
 		if m.converted {
 			note(diag.SeverityInfo, CodeArxivRule, from, "", "arXiv converts no EPS file, so the archive has %s in its place", name)
 		}
@@ -234,6 +250,10 @@ func (k *packing) notes() []diag.Diagnostic {
 	if len(k.kept) > 0 {
 		note(diag.SeverityWarning, CodeUnprintedText, k.Root, "Delete what is private in those that print nothing.",
 			"some of these may print nothing, but the pages change without the others, so all keep their text: %s", strings.Join(k.kept, ", "))
+	}
+	if len(k.untried) > 0 {
+		note(diag.SeverityWarning, CodeUnprintedText, k.Root, "Delete what is private in them.",
+			"these seem to print nothing, but keep their text, since the limit of %d trials was reached: %s", maxTrials, strings.Join(k.untried, ", "))
 	}
 	if len(asWritten) > 0 {
 		note(diag.SeverityInfo, CodeCommentsKept, k.Root, "", "packages that bear a licence or a copyright keep their comments: %s", strings.Join(asWritten, ", "))

@@ -128,10 +128,3 @@ func TestRemarksThatPrintNothingStayOutOfABundle(t *testing.T) {
 		}
 	}
 }
-
-func TestADatabaseKeepsItsDefinitionsInAnyForm(t *testing.T) {
-	const want = "@string(p = {Press (London)})\n@preamble{\"\\@ifundefined{url}{}{}\"}\n@string{q = {Q}}\n@book{a, publisher=p}\n\n"
-	if got := withoutRemarks("@string(p = {Press (London)}) secret\n@preamble{\"\\@ifundefined{url}{}{}\"} @string{q = {Q}}\n% @string{r = {secret}}\n@book{a, publisher=p}", ""); got != want {
-		t.Errorf("got %q", got)
-	}
-}

@@ -40,8 +40,20 @@ type member struct {
 	from string
 	// asWritten says that it is somebody else's package, which keeps its comments.
 	asWritten bool
+	// isSource says that it is the writer's TeX, which has lost its comments.
+	isSource bool
 	// converted says that it was made from an EPS file.
 	converted bool
+	// keepsMetadata says why a picture does, if so.
+	keepsMetadata string
+}
+
+func contentsOf(members map[string]member) map[string][]byte {
+	files := map[string][]byte{}
+	for name, m := range members {
+		files[name] = m.data
+	}
+	return files
 }
 
 // packing chooses the contents of an archive. Its top is the folder that TeX runs in.
@@ -57,14 +69,15 @@ type packing struct {
 	// edited stands in for the files whose skipped branches are emptied, by path.
 	edited map[string][]byte
 	bytes  int
-	// emptied names the macros that have lost their text, and kept those that could not.
-	emptied, kept []string
+	hidden unprinted
+	// emptied names the macros that have lost their text, kept those that could not, and untried the cuts that were left.
+	emptied, kept, untried []string
 }
 
 // gatherMembers lists all that TeX may need. A file that is found on a search path is there
 // under each name that it may be asked for by, and the proof shows which.
 func gatherMembers(built preview.Build, model *document.Model, edited map[string][]byte, hidden unprinted) (*packing, error) {
-	k := &packing{Build: built, model: model, members: map[string]member{}, moved: map[string]string{}, listed: listedFiles(model), edited: edited}
+	k := &packing{Build: built, model: model, members: map[string]member{}, moved: map[string]string{}, listed: listedFiles(model), edited: edited, hidden: hidden}
 	folders := k.searchedFolders()
 	// A file's own place goes before a name that a search gives another.
 	for _, searched := range []bool{false, true} {
@@ -96,7 +109,7 @@ func gatherMembers(built preview.Build, model *document.Model, edited map[string
 			delete(k.members, stem+".eps")
 		}
 	}
-	k.clean(hidden)
+	k.clean()
 	return k, nil
 }
 
@@ -216,9 +229,13 @@ type listed map[string]bool
 func (l listed) has(file string) bool { return l[filepath.Base(file)] }
 
 func listedFiles(model *document.Model) listed {
+	return filesNamedBy(model, "lstinputlisting", "verbatiminput", "VerbatimInput", "BVerbatimInput", "inputminted", "verbatimtabinput")
+}
+
+func filesNamedBy(model *document.Model, commands ...string) listed {
 	names := listed{}
 	for _, file := range model.Files {
-		for c := range file.Commands("lstinputlisting", "verbatiminput", "VerbatimInput", "BVerbatimInput", "inputminted", "verbatimtabinput") {
+		for c := range file.Commands(commands...) {
 			for _, name := range []string{path.Base(c.Arg(0)), path.Base(c.Arg(1))} {
 				names[name], names[name+".tex"] = true, true
 			}
@@ -235,10 +252,10 @@ func isLicensed(name, text string) bool {
 }
 
 // clean takes the comments out of the sources, and makes them stand alone.
-func (k *packing) clean(hidden unprinted) {
+func (k *packing) clean() {
 	s, emptied := newStripper(k.model, k.Log), map[string]bool{}
 	for name, m := range k.members {
-		if path.Ext(name) == ".bbl" && hidden.fields && privateInList().Match(m.data) {
+		if path.Ext(name) == ".bbl" && k.hidden.fields && privateInList().Match(m.data) {
 			m.data, emptied["the references' annotation and file fields"] = privateInList().ReplaceAll(m.data, nil), true
 			k.members[name] = m
 		}
@@ -247,7 +264,8 @@ func (k *packing) clean(hidden unprinted) {
 		}
 		text := string(m.data)
 		if m.asWritten = isLicensed(name, text); !m.asWritten {
-			text = hidden.blank(s.strip(text), s.definitions.Parse, emptied)
+			m.isSource = true
+			text = k.hidden.blank(s.strip(text), s.definitions.Parse, emptied)
 			text = strings.NewReplacer(k.converted...).Replace(k.withMovedPaths(text, s.definitions))
 		}
 		if m.from == k.Document.Root && k.Document.Pretex != "" {
