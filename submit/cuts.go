@@ -188,9 +188,6 @@ func (u uses) count(file *latex.File, printed string) {
 			u[a] = tally{u[a].all + to.all - from.all, u[a].unseen + to.unseen - from.unseen}
 		}
 	}
-	braced := func(c latex.Command) []latex.Arg {
-		return slices.DeleteFunc(c.Args(), func(arg latex.Arg) bool { return arg.Optional })
-	}
 	publishersEnd := 0
 	for c := range file.Commands() {
 		if _, isCode := file.MacroAt(c.From); slices.Contains(readByPublishers, c.Name) {

@@ -67,7 +67,7 @@ func identitiesOf(model *document.Model, listed []string) (all []identity) {
 				if kind == "" || c.InDefinition() {
 					continue
 				}
-				for i, arg := range slices.DeleteFunc(c.Args(), func(a latex.Arg) bool { return a.Optional }) {
+				for i, arg := range braced(c) {
 					if c.Name == "icmlaffiliation" && i == 0 || c.Name == "icmlauthor" && i > 0 {
 						continue // a key
 					}
@@ -123,7 +123,8 @@ func readBlock(kind, markup string, found func(kind, text string)) {
 	if kind == address {
 		return
 	}
-	for _, piece := range pieceBreak().Split(nameMark().ReplaceAllString(withoutThanks(markup), " "), -1) {
+	markup = replaceCommands(markup, "", "thanks", "footnote") // whose commas and capitals would pass for more names
+	for _, piece := range pieceBreak().Split(nameMark().ReplaceAllString(markup, " "), -1) {
 		piece = strings.Trim(document.PlainText(piece+" "), " {}*†‡.")
 		switch words := strings.Fields(piece); {
 		case strings.Contains(piece, "@") || placeholder().MatchString(piece) || generic().MatchString(piece):
@@ -139,20 +140,6 @@ func readBlock(kind, markup string, found func(kind, text string)) {
 			}
 		}
 	}
-}
-
-// withoutThanks takes out the footnotes, whose commas and capitals would pass for more names.
-func withoutThanks(markup string) string {
-	scan := latex.Parse(markup)
-	var rest strings.Builder
-	from := 0
-	for c := range scan.Commands("thanks", "footnote") {
-		if arg := c.Read("m")[0]; c.From >= from && arg.Present() {
-			rest.WriteString(markup[from:c.From])
-			from = arg.To
-		}
-	}
-	return rest.String() + markup[from:]
 }
 
 var (

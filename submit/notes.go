@@ -110,7 +110,7 @@ func noteText(scan *latex.File, c latex.Command, note noteCommand) (string, bool
 	if note.text != "" {
 		return note.text, true
 	}
-	args := slices.DeleteFunc(c.Args(), func(a latex.Arg) bool { return a.Optional })
+	args := braced(c)
 	if len(args) == 0 {
 		return "", false
 	}

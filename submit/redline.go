@@ -139,7 +139,7 @@ func (r *redliner) mark(ctx context.Context) error {
 		switch {
 		case old == "" || p.markup == unmarked:
 		case p.markup == wholePassages:
-			fresh = "\\galleydeleted\n" + withoutLabels(old) + "\\galleyenddeleted\n" + fresh
+			fresh = "\\galleydeleted\n" + replaceCommands(old, `\relax `, "label") + "\\galleyenddeleted\n" + fresh
 		default:
 			old = unprintedIn(r.old.model, true).blank(old, latex.Parse, map[string]bool{})
 			fresh = "\\galleysource{" + asSource.Replace(strings.TrimSpace(old)) + "}\n" + fresh
@@ -152,18 +152,6 @@ func (r *redliner) mark(ctx context.Context) error {
 // asSource makes source print as it is written, in typewriter type.
 var asSource = strings.NewReplacer(`\`, `\allowbreak{\char92}`, "{", `{\char123}`, "}", `{\char125}`, "$", `{\char36}`, "&", `{\char38}`, "#", `{\char35}`,
 	"^", `{\char94}`, "_", `{\char95}`, "~", `{\char126}`, "%", `{\char37}`, `"`, `{\char34}`, "|", `{\char124}`)
-
-func withoutLabels(text string) string {
-	var rest strings.Builder
-	at := 0
-	for c := range latex.Parse(text).Commands("label") {
-		if end := c.Read("om")[1].To; c.From >= at && end > c.From {
-			rest.WriteString(text[at:c.From] + `\relax `)
-			at = end
-		}
-	}
-	return rest.String() + text[at:]
-}
 
 // typeset builds the document with so many of its passages marked. starts holds each passage's first line.
 func (r *redliner) typeset(ctx context.Context, marked int) (built preview.Build, starts []int, err error) {

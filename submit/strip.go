@@ -55,6 +55,19 @@ func newStripper(model *document.Model, log []byte) stripper {
 	return s
 }
 
+// replaceCommands puts a text in the place of some commands with their arguments.
+func replaceCommands(text, with string, names ...string) string {
+	var rest strings.Builder
+	at := 0
+	for c := range latex.Parse(text).Commands(names...) {
+		if arg := c.Read("om")[1]; c.From >= at && arg.Present() {
+			rest.WriteString(text[at:c.From] + with)
+			at = arg.To
+		}
+	}
+	return rest.String() + text[at:]
+}
+
 // stripping is the state of one file.
 type stripping struct {
 	*latex.File

@@ -13,6 +13,7 @@ import (
 	"galley/compile/preview"
 	"galley/internal/diag"
 	"galley/internal/document"
+	"galley/internal/latex"
 	"galley/internal/pdf"
 )
 
@@ -49,6 +50,11 @@ func scratchFolder() (string, error) {
 		return "", diag.Errorf(diag.CodeInternal, "cannot make a temporary folder: %v", err)
 	}
 	return filepath.EvalSymlinks(dir)
+}
+
+// braced gives a command's arguments without those in brackets.
+func braced(c latex.Command) []latex.Arg {
+	return slices.DeleteFunc(c.Args(), func(a latex.Arg) bool { return a.Optional })
 }
 
 // isWriters tells a source from the project's classes and packages, and their parts.
