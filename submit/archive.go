@@ -46,7 +46,7 @@ func (f Format) MIMEType() string {
 }
 
 // pack gives an archive that tells of no user and no time, so the same files give the same bytes.
-func (f Format) pack(files map[string][]byte) ([]byte, error) {
+func (f Format) pack(files map[string]member) ([]byte, error) {
 	var archive bytes.Buffer
 	names, date := slices.Sorted(maps.Keys(files)), time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 	if f == Zip {
@@ -54,9 +54,9 @@ func (f Format) pack(files map[string][]byte) ([]byte, error) {
 		for _, name := range names {
 			header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: date}
 			header.SetMode(0o644)
-			member, err := w.CreateHeader(header)
+			entry, err := w.CreateHeader(header)
 			if err == nil {
-				_, err = member.Write(files[name])
+				_, err = entry.Write(files[name].data)
 			}
 			if err != nil {
 				return nil, err
@@ -68,9 +68,9 @@ func (f Format) pack(files map[string][]byte) ([]byte, error) {
 	compressed := gzip.NewWriter(&archive)
 	w := tar.NewWriter(compressed)
 	for _, name := range names {
-		err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name])), ModTime: date})
+		err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name].data)), ModTime: date})
 		if err == nil {
-			_, err = w.Write(files[name])
+			_, err = w.Write(files[name].data)
 		}
 		if err != nil {
 			return nil, err

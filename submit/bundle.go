@@ -127,11 +127,7 @@ func (p Paper) prove(ctx context.Context, k *packing, format Format, withDatabas
 	var date time.Time
 	for wanted := built.PDF; ; {
 		maps.Copy(k.members, databases)
-		files := contentsOf(k.members)
-		if bundle.Archive, err = format.pack(files); err != nil {
-			return nil, err
-		}
-		plain, err := p.buildUnpacked(ctx, format, bundle, date)
+		plain, err := p.buildPacked(ctx, format, bundle, k.members, date)
 		if err != nil {
 			return nil, err
 		}
@@ -153,15 +149,19 @@ func (p Paper) prove(ctx context.Context, k *packing, format Format, withDatabas
 		maps.DeleteFunc(k.members, func(name string, _ member) bool {
 			return !slices.Contains(plain.Inputs, name) && databases[name].from == "" && name != bundle.Root
 		})
-		if len(k.members) == len(files) {
-			bundle.Files = slices.Sorted(maps.Keys(files))
+		if len(k.members) == len(bundle.Files) {
 			return bundle, nil
 		}
 	}
 }
 
-// buildUnpacked typesets an archive with none of the writer's settings. The result's Inputs are names in the archive.
-func (p Paper) buildUnpacked(ctx context.Context, format Format, bundle *Bundle, date time.Time) (*compile.Result, error) {
+// buildPacked makes members the bundle's archive, and typesets that with none of the writer's settings.
+// The result's Inputs are names in the archive.
+func (p Paper) buildPacked(ctx context.Context, format Format, bundle *Bundle, members map[string]member, date time.Time) (_ *compile.Result, err error) {
+	bundle.Files = slices.Sorted(maps.Keys(members))
+	if bundle.Archive, err = format.pack(members); err != nil {
+		return nil, err
+	}
 	dir, err := scratchFolder()
 	if err != nil {
 		return nil, err

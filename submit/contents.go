@@ -48,14 +48,6 @@ type member struct {
 	keepsMetadata string
 }
 
-func contentsOf(members map[string]member) map[string][]byte {
-	files := map[string][]byte{}
-	for name, m := range members {
-		files[name] = m.data
-	}
-	return files
-}
-
 // packing chooses the contents of an archive. Its top is the folder that TeX runs in.
 type packing struct {
 	preview.Build

@@ -96,14 +96,11 @@ func (t *trials) try(ctx context.Context, guessed []cut) (err error) {
 		return nil
 	}
 	if t.left--; t.wanted == nil {
-		if t.wanted, err = t.buildUnpacked(ctx, t.format, t.bundle, t.date); err != nil {
+		if t.wanted, err = t.buildPacked(ctx, t.format, t.bundle, t.members, t.date); err != nil {
 			return err
 		}
 	}
-	if trial.Archive, err = t.format.pack(contentsOf(members)); err != nil {
-		return err
-	}
-	got, err := t.buildUnpacked(ctx, t.format, &trial, t.date)
+	got, err := t.buildPacked(ctx, t.format, &trial, members, t.date)
 	switch {
 	case err != nil:
 		return err
