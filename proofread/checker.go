@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"galley/internal/latex"
+	"galley/proofread/dictionary"
 	"galley/proofread/lint"
 )
 
@@ -117,14 +118,15 @@ func (c *checker) doubled(i int) bool {
 	if strings.HasSuffix(c.oldText(i-2), "{") && c.oldText(i+1) == "}" {
 		return false
 	}
-	// The first may belong to a verb, as in "agreed on on Monday", or be the
-	// argument of a command.
+	// The first may belong to a verb, as in "agreed on on Monday" and "plug it in in time",
+	// or be the argument of a command.
 	verb := c.wordAt(i - 2)
-	if isA("particles", w) && (strings.HasSuffix(verb, "ed") || isA("phrasal", verb)) ||
+	if isA("particles", w) && (strings.HasSuffix(verb, "ed") || isA("phrasal", verb) || verb == "it" || verb == "them" || verb != "" && c.endsRelativeClause(i-2)) ||
 		!isA("function", w) && (len(w) < 3 || c.old[i-2].isStructure() && isNameRune(lastRune(c.oldText(i-2)))) {
 		return false
 	}
-	if c.endsRelativeClause(i - 1) {
+	// A noun may be meant twice: "protein protein binding", "log log n", "Mus musculus musculus".
+	if c.endsRelativeClause(i-1) || isNoun(w) {
 		return false
 	}
 	from, to := c.old[i-1].to, c.old[i].to
@@ -136,6 +138,12 @@ func (c *checker) doubled(i int) bool {
 		from, to = c.old[i-2].to, c.old[i-1].to
 	}
 	return c.suggest(from, to, "", "grammar: doubled word")
+}
+
+// isNoun is true of a word that is usually a noun, or is too rare to be known as anything else.
+func isNoun(w string) bool {
+	e := dictionary.Lookup(strings.ToLower(w))
+	return w != "" && !isA("function", strings.ToLower(w)) && (e.Rarity == 0 || e.Usual&(dictionary.Noun|dictionary.Plural) != 0)
 }
 
 // endsRelativeClause reports whether a word may be the verb of a clause, after
@@ -183,6 +191,12 @@ func (c *checker) article(i int) bool {
 	case article == "an" && (mayBePlural(noun) || slices.Contains([]string{"let", "letting"}, strings.ToLower(c.wordAt(i-1)))):
 		// Before a verb it is a variable: "if a exceeds b", "let a equal b".
 		return false
+	case w == "a" && c.old[i].spaced && isNoun(c.wordAt(i-1)) && dictionary.Lookup(c.wordAt(i-1)).Tags&(dictionary.Verb|dictionary.ThirdPerson) == 0:
+		// After a noun it may be part of a name: "chlorophyll a absorption".
+		return false
+	case article == "an" && !isNoun(noun) && (c.oldText(next+1) == "." || isA("function", c.wordAt(next+1)) || isA("follows-a-name", c.wordAt(next+1))):
+		// With no noun to come it is a variable: "the value of a obtained above".
+		return false
 	case article == "a" && (strings.HasSuffix(noun, "ing") || mayBePlural(noun) || c.oldText(i-1) == "," && mayBePlural(c.wordAt(next+1))):
 		// It may be a slip for "and", so it is only flagged.
 		return false
@@ -201,7 +215,7 @@ func mayBePlural(w string) bool {
 
 // articleFor returns the article that a word in lower case takes, or "" unless
 // its sound is certain. A name in lower case may be spelt out, whole or in
-// part: an sql query, an nth root, a udev rule, an strace log.
+// part: an sql query, an nth root, a udev rule, an sirna pool.
 func articleFor(w string) string {
 	const vowels = "aeiouy"
 	if len(w) < 3 || !strings.ContainsAny(w[:min(4, len(w))], vowels) {
@@ -215,7 +229,7 @@ func articleFor(w string) string {
 		}
 	}
 	// What is left starts with a letter whose name starts with a vowel.
-	if knownWords()[w] || len(w) > longestAcronym && strings.IndexByte(vowels, w[1]) >= 0 {
+	if knownWords()[w] || len(w) > longestAcronym && dictionary.Lookup(w).Rarity > 0 {
 		return "a"
 	}
 	return ""

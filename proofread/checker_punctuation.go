@@ -15,6 +15,8 @@ func (c *checker) punctuation(i int) {
 	// Spaced dots are an ellipsis, and a mark before another is an emoticon or code.
 	closes := next.kind == edge || next.kind == paragraphBreak || next.spaced && next.kind != punctuation
 	switch {
+	case strayBefore && isA("needs-object", before):
+		// The space is all that shows of a lost word or reference: "as shown in ."
 	case mark == "," && strayBefore && isWord(before) && isWord(after) && !next.spaced:
 		c.suggest(c.old[i-1].to, t.to, ", ", "punctuation: the space goes after the comma")
 	case strayBefore && closes && (isWord(before) || inline) && (mark == "," || mark == ";" && after != "" && !isA("function", before) ||

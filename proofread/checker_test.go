@@ -30,6 +30,7 @@ func TestTheCheckerMendsPlainTypos(t *testing.T) {
 		"It is a unusual, a upper, an strong, an method, an useful map.": "It is an unusual, an upper, a strong, a method, a useful map.",
 		"It holds , and so on . Then we stop,and rest.":                  "It holds, and so on. Then we stop, and rest.",
 		"It is all done.The rest ,too, is done,, we think.":              "It is all done. The rest, too, is done, we think.",
+		"It can cause a overflow, or a even larger loss.":                "It can cause an overflow, or an even larger loss.",
 		"Its behaviour is odd behavoir.":                                 "Its behaviour is odd behaviour.",
 		`Größe 😀 and \emph{node}s in teh caf\'e.`:                        `Größe 😀 and \emph{node}s in the caf\'e.`,
 	} {
@@ -47,6 +48,10 @@ func TestTheCheckerLeavesWhatMayBeRight(t *testing.T) {
 		"The tools we use use Python, and what they have have been lost. A map that the user needs needs a key.",
 		`Implementating it is an a example, as in \textit{yellow yellow}.`,
 		`\tikzstyle{block} = [draw, text centered, teh ,width=2cm]`,
+		`We study protein protein binding in \textit{Mus musculus musculus}, in log log n steps.`,
+		"We need the verb it applies to to agree, and we switch it off off stage.",
+		"The chlorophyll a absorption is low for the value of a obtained above, so we keep a unchanged.",
+		"It is an sirna pool, as shown in . The rest is in the , too.",
 		"We stop if a exceeds b, or when a overflows.",
 		"Let a equal the sum, and we end by letting a approach zero.",
 		"It was agreed on on Monday, built-in in part, with a and b in part a only.",

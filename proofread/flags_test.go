@@ -109,6 +109,8 @@ func TestGrammarIsFlagged(t *testing.T) {
 		"The tree consists three levels.":              "three>of three",
 		"We want compute the sum.":                     "compute>to compute",
 		"Consider the a map of it.":                    "the a>the",
+		"Hence it does does hold.":                     "does does>does",
+		"Take the vector space space of maps.":         "space space>space",
 		"It is one of the of the cases.":               "of the of the>of the",
 		"Its a map with it's own kernel.":              "Its>It's|it's>its",
 		"Take a $n$-cube, an $k$-cell and a 8 by two.": "a>an|an>a|a>an",
@@ -141,6 +143,10 @@ func TestSoundProseIsNotFlagged(t *testing.T) {
 		"The for loop holds an if statement, and the if statement holds a for loop.",
 		"It is an in vitro assay of a SNP, with an a priori bound and an all order sum.",
 		"To each kernel there corresponds a space, and one of the vertices is red.",
+		"What it does does not matter, and what the old model did did not help.",
+		"We need the verb it applies to to agree.",
+		"The article \\emph{the} can mark it, as \\emph{an} in English does.",
+		"TN & True Negative \\\\ We count each true negative (TN) once.",
 		"That is the work a work-group processes.",
 		"\\item TPC: The Transaction Processing Council (TPC) sets it.",
 	} {
@@ -158,6 +164,10 @@ func TestATermThatNoListHasPasses(t *testing.T) {
 		"The rule is exceptionless, and so is the overexploitation of it.":            "",
 		"We saw Erigeron peregrinus and Myosorex muricauda there.":                    "",
 		"It is like \\emph{lieben} or ``lachen'' in German.":                          "",
+		"The completive form is discriminable in the centermost cell.":                "",
+		"The bundle is lateralized, like a verb that subcategorizes for it.":          "",
+		"We address the irreproducibility of the maximand.":                           "",
+		"Each typeclass extends a typeclass, so these typeclasses form a tree.":       "",
 		"We use the \\emph{iprior} package.":                                          "",
 	})
 }
@@ -170,6 +180,19 @@ func TestASlipInATermIsFlagged(t *testing.T) {
 		"The subacute phase ends as a subactue one does.": "subactue>subacute",
 		"We call it \\emph{tubercolosis} in cattle.":      "tubercolosis>tuberculosis",
 		"The result is asdfasdf for now.":                 "asdfasdf>",
+	})
+}
+
+func TestANameIsNotDoubtedForAChanceNeighbourInTheReferences(t *testing.T) {
+	const references = "\\begin{thebibliography}{1}\\bibitem{a} George Boole and E. Kowalczyk.\\end{thebibliography}"
+	wantFlags(t, map[string]string{"It is by Georg Cantor and Kowalczik." + references: "Kowalczik>Kowalczyk"})
+}
+
+func TestAWorkThatCitesForeignWordsMayCiteOneThatLooksLikeASlip(t *testing.T) {
+	const text = "The ending of \\emph{langage} is an exampel of \\emph{tubercolosis}. "
+	wantFlags(t, map[string]string{
+		text: "langage>language|exampel>example|tubercolosis>tuberculosis",
+		text + strings.Repeat("It is like \\emph{ku-vuga}. ", 20): "exampel>example|tubercolosis>tuberculosis",
 	})
 }
 

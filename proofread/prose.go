@@ -130,9 +130,20 @@ func (p *prose) proseKind(i int) lint.Kind {
 	return lint.Word
 }
 
-// isSetOff reports whether a word has braces, brackets or quotation marks to itself. A heading's braces do not count.
+// isSetOff reports whether a word, with any that hyphens join to it, has braces, brackets or quotation marks
+// to itself. A heading's braces do not count.
 func (p *prose) isSetOff(i int) bool {
-	before, after := &p.old[i-1], &p.old[i+1]
+	const reach = 8 // tokens
+	isPart := func(at int) bool { return max(at-i, i-at) <= reach && (p.wordAt(at) != "" || p.oldText(at) == "-") }
+	first, last := i, i
+	for !p.old[first].spaced && isPart(first-1) {
+		first--
+	}
+	for !p.old[last+1].spaced && isPart(last+1) {
+		last++
+	}
+	i = first
+	before, after := &p.old[i-1], &p.old[last+1]
 	return !p.old[i].spaced && !after.spaced && strings.ContainsRune("{(`\"“‘", lastRune(p.oldText(i-1))) &&
 		strings.ContainsRune(`})'"”’`, firstRune(p.text[after.from:])) && (!before.isStructure() || !isA("aside", strings.Trim(p.oldText(i-1), `\*{`)))
 }

@@ -85,9 +85,11 @@ func (d *Document) candidates(text string, uses int) (found []candidate) {
 			add(text[:at]+"'"+text[at:], 1, 0.3, false)
 		}
 		first, second := lexemeOf(text[:at]), lexemeOf(text[at:])
-		// "overexploitation" and "exceptionless" are one word each.
-		affixed := at > 2 && first.is("prefix") && !second.is("small") || second.text == "less" && !first.is("small")
-		if !affixed && first.standsAlone() && second.standsAlone() && (first.is("small") || second.is("small")) {
+		// "overexploitation", "exceptionless" and "centermost" are one word each.
+		affixed := at > 2 && first.is("prefix") && !second.is("small") || (second.text == "less" || second.text == "most") && !first.is("small")
+		// Many terms end as if in a small word: "maximand", "intestinalis".
+		byChance := second.is("small") && !first.is("small") && first.Rarity > commonest && d.uses(first.text) == 0
+		if !affixed && !byChance && first.standsAlone() && second.standsAlone() && (first.is("small") || second.is("small")) {
 			slip := 1.3
 			if first.is("small") && second.is("small") {
 				slip = 0.6

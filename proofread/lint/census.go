@@ -13,6 +13,8 @@ type Census struct {
 	words, names map[string]int
 	// total is the sum of words.
 	total int
+	// setOff counts the words that are set off, and cited those of them that the dictionary lacks.
+	setOff, cited int
 	// unknown lists the English words that the dictionary lacks or would not suggest, and its names.
 	unknown []string
 	// pairs counts the neighbours that could be one word.
@@ -41,6 +43,12 @@ func Count(tokens []Token) *Census {
 		}
 		if w.isName() {
 			c.names[w.stem]++
+		}
+		if w.SetOff && !startsUpper(w.Text) && !hasInnerCapital(w.Text) {
+			c.setOff++
+			if w.Rarity == 0 && !w.familiar && !isScholarly(w.stem) {
+				c.cited++
+			}
 		}
 		c.countAcronym(words, i)
 		if !w.isEnglishWord() {
@@ -81,6 +89,13 @@ func (d *Document) usesAsName(text string) int {
 
 func (d *Document) usesOfPair(p pair) int { return d.sum(func(c *Census) int { return c.pairs[p] }) }
 
+// citesForms reports whether much of what the document sets off is not English, as in a work of linguistics.
+func (d *Document) citesForms() bool {
+	const fewest, oneIn = 20, 4
+	cited := d.sum(func(c *Census) int { return c.cited })
+	return cited >= fewest && oneIn*cited >= d.sum(func(c *Census) int { return c.setOff })
+}
+
 // usesLonger reports whether the document has a word of which a text could be the clipped form.
 func (d *Document) usesLonger(text string) bool {
 	const dropped = 3 // letters; fewer may only be an ending
@@ -96,6 +111,15 @@ func (d *Document) usesLonger(text string) bool {
 
 // inflections are the endings by which the forms of one term differ.
 var inflections = []string{"", "s", "d", "e", "y", "ed", "ing", "ion", "ly", "al", "ic", "ies"}
+
+// areForms reports whether two words differ only in the ending of a plural or a past tense.
+func areForms(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	ending, found := strings.CutPrefix(a, b)
+	return found && (ending == "s" || ending == "es" && hasEnding(b, "s x ch sh") || ending == "d" && strings.HasSuffix(b, "e"))
+}
 
 // usesOtherForm reports whether the document has an unfamiliar word with the stem of this one. A slip is seldom made twice.
 func (d *Document) usesOtherForm(text string) bool {

@@ -178,7 +178,7 @@ func (c *Census) countAcronym(words []word, i int) {
 	}
 }
 
-// isDefinition recognises "long form (LF)" and "LF (long form)".
+// isDefinition recognises "long form (LF)", "LF (long form)" and the row "LF & long form".
 func isDefinition(words []word, i int, letters string) bool {
 	reach := 2*len(letters) + 2 // words
 	spells := func(phrase []word) bool {
@@ -192,6 +192,9 @@ func isDefinition(words []word, i int, letters string) bool {
 	}
 	if i+1 == len(words) {
 		return false
+	}
+	if words[i+1].Text == "&" {
+		return spells(words[i+1 : min(i+2+len(letters), len(words))])
 	}
 	if words[i+1].Text == "(" {
 		phrase := words[i+1 : min(i+1+reach, len(words))]

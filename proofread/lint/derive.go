@@ -50,6 +50,7 @@ var suffixes = []suffix{
 	{"ize", "", noun | adjective}, {"ise", "", noun | adjective}, {"ization", "ize", verb}, {"isation", "ise", verb}, {"ification", "ify", verb},
 	{"al", "", noun}, {"ial", "", noun}, {"ic", "", noun}, {"ic", "y", noun}, {"ical", "y", noun}, {"ian", "", noun}, {"ism", "", noun | adjective}, {"ist", "", noun | adjective},
 	{"er", "", verb}, {"er", "e", verb}, {"or", "e", verb}, {"wise", "", noun}, {"less", "", noun}, {"ful", "", noun}, {"like", "", noun}, {"hood", "", noun},
+	{"tive", "te", verb}, {"nable", "nate", verb}, {"rable", "rate", verb},
 	{"ed", "", noun}, {"ed", "e", noun}, {"ing", "", noun}, {"ing", "e", noun},
 }
 
@@ -114,6 +115,16 @@ func withIze(text string) string {
 		return text
 	}
 	return text[:at] + "iz" + text[at+2:]
+}
+
+// withoutIzeEnding gives "lateralize" for "lateralized": a verb that is coined so has all its forms.
+func withoutIzeEnding(text string) string {
+	for _, ending := range []string{"izes", "ized", "izing", "izations"} {
+		if stem, found := strings.CutSuffix(text, ending); found {
+			return stem + "ize"
+		}
+	}
+	return text
 }
 
 // learnedEndings are those of Greek and Latin words and of the terms that are made from them.

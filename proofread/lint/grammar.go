@@ -20,7 +20,7 @@ func sentenceWords(words []word) []word {
 			seen = append(seen, start)
 		}
 		switch last := &seen[len(seen)-1]; {
-		case !IsEnglish(w.Locale):
+		case !IsEnglish(w.Locale), w.SetOff && w.is("article"): // an article by itself is named, not used
 			w.lexeme = other
 		case w.Joined:
 			last.lexeme = compound
@@ -120,10 +120,10 @@ func repeated(words []word, i int) (Finding, bool) {
 		if run[0].text != run[length].text || run[length-1].text != run[2*length-1].text || !isWord(run[0]) || !isWord(run[length-1]) || !isPlainRun(run) {
 			continue
 		}
-		// "the tools we use use Python", "agreed on on Monday", "more and more and more".
+		// "the tools we use use Python", "agreed on on Monday", "the verb it applies to to agree", "more and more and more".
 		before := words[i-1]
-		if length == 1 && (run[0].is("doubles") || before.is("pronoun") && run[0].Tags&dictionary.Verb != 0 && !words[max(i-2, 0)].is("clause") ||
-			run[0].is("particle") && before.Tags&(dictionary.Verb|dictionary.Past|dictionary.Participle) != 0) ||
+		if length == 1 && (run[0].is("doubles") || endsRelativeClause(words, i) ||
+			run[0].is("particle") && (before.Tags&(dictionary.Verb|dictionary.Past|dictionary.Participle) != 0 || endsRelativeClause(words, i-1))) ||
 			length == 2 && (run[0].text == "and" || run[1].text == "and" || !run[0].is("small") || !run[1].is("small")) && (run[0].is("link") || run[1].is("link")) ||
 			before.text == run[length-1].text || words[i+2*length].text == run[0].text {
 			continue
@@ -135,6 +135,20 @@ func repeated(words []word, i int) (Finding, bool) {
 		return Finding{run[0].From, run[2*length-1].To, Grammar, "written twice", []string{once}}, true
 	}
 	return Finding{}, false
+}
+
+// endsRelativeClause reports whether a word may be the verb of a clause that is part of another, as in "what
+// it does" and "the keys we hold".
+func endsRelativeClause(words []word, i int) bool {
+	if i < 2 || words[i].Tags&(dictionary.Verb|dictionary.ThirdPerson|dictionary.Past) == 0 && !words[i].is("auxiliary") {
+		return false
+	}
+	if words[i-1].is("pronoun") {
+		return !words[i-2].is("clause")
+	}
+	const longestSubject = 3 // words
+	subject := words[max(i-1-longestSubject, 0) : i-1]
+	return slices.ContainsFunc(subject, func(w word) bool { return w.text == "what" || w.text == "whatever" })
 }
 
 func wrongArticle(words []word, i int) (Finding, bool) {

@@ -36,6 +36,9 @@ const (
 	besideUnknown, besideSmall         = -1.1, 1.1
 )
 
+// citedForm is added for a short word that is set off, in a document that cites the words of other languages so. It is not fitted.
+const citedForm = -4.0
+
 const (
 	// longestConfusable bounds the words that are one typo from a common word by mere chance.
 	longestConfusable = 5
@@ -64,7 +67,7 @@ func (d *Document) judge(words []word, i int) verdict {
 		known = d.suspect(u)
 		d.suspicions.Store(u, known)
 	}
-	if s := known.(suspicion); s.odds+placeOdds(words, i) > 0 {
+	if s := known.(suspicion); s.odds+placeOdds(words, i)+when(w.SetOff && len(w.stem) <= shortestSure && d.citesForms(), citedForm) > 0 {
 		return s.verdict
 	}
 	return verdict{}
@@ -109,7 +112,13 @@ func (d *Document) suspect(u usage) suspicion {
 	}
 	var meant candidate
 	likelihood := math.Inf(-1)
+	// An adverb that the dictionary lacks is more often a wrong form of one that it has: "publically".
+	coined := !strings.HasSuffix(text, "ly") && d.isDerived(text, 1) || isCompound(text)
 	for _, c := range candidates {
+		// Two typos seldom happen to make a regular word.
+		if coined && c.typos > 1 && !hasSameLetters(text, c.text) {
+			continue
+		}
 		if l := d.likelihood(text, c); l > likelihood && c.mayBeMeant(text, uses, listed, name) {
 			meant, likelihood = c, l
 		}
@@ -142,6 +151,9 @@ func (d *Document) isBeyondDoubt(u usage, listed bool) bool {
 	if american := withIze(text); american != text && (d.isWord(american) || d.isDerived(american, 2)) {
 		return true
 	}
+	if plain := withoutIzeEnding(text); plain != text && (d.isWord(plain) || d.isDerived(plain, 1)) {
+		return true
+	}
 	return d.Terms[text] || d.Terms[text+"s"] || isScholarly(text) ||
 		u.capital && (listed || dictionary.IsTerm(inCaseOf("A", text))) || listed && (len(text) < 3 || d.uses(text) > 1)
 }
@@ -154,6 +166,11 @@ func (c candidate) mayBeMeant(text string, uses int, listed, name bool) bool {
 	case listed:
 		return c.typos == 1 && c.slip <= likelySlip && (c.rarity == commonest || len(text) > longestConfusable && common)
 	case uses >= established && (c.uses < outnumbered*uses || c.typos > 1):
+		return false
+	case name && c.own && c.uses < established && dictionary.IsTerm(inCaseOf("A", c.text)):
+		// Well-known names have many variants, and a long bibliography has one of each: "Georg" beside "George".
+		return false
+	case c.own && !name && areForms(text, c.text):
 		return false
 	case name:
 		// A name is only doubted beside the document's own spelling of it, or as a long word in a title.
