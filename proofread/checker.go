@@ -110,7 +110,8 @@ func (c *checker) doubled(i int) bool {
 	}
 	letter := len(w) == 1 && (w != "a" || previous == "A" && !c.startsSentence(i-1) || len(c.wordAt(i+1)) < 2)
 	// "Type type" may be a name and a noun, and three in a row are meant.
-	if letter || isA("doubles", w) || previous != w && !isA("function", w) || c.wordAt(i+1) == w || c.wordAt(i-2) == w ||
+	// A second "it" may be a subject, or a slip for "is".
+	if letter || isA("doubles", w) || w == "it" || previous != w && !isA("function", w) || c.wordAt(i+1) == w || c.wordAt(i-2) == w ||
 		!c.standsAlone(i-1, false) || !c.standsAlone(i, false) {
 		return false
 	}

@@ -56,6 +56,10 @@ func (c *checker) spelling(i int) {
 	if !wrong || c.listed[w] || !c.standsAlone(i, true) || capital && !c.startsSentence(i) && !c.inHeading(i) {
 		return
 	}
+	// It may be right in the language of the word before it: "du brocoli".
+	if isA("foreign", c.wordAt(i-1)) {
+		return
+	}
 	correction = c.ownSpelling(w, correction)
 	if correction == "" || align.EditDistance(w, correction, farthest) > farthest ||
 		!lint.IsLikeliest(w, correction) {

@@ -52,6 +52,7 @@ func TestTheCheckerLeavesWhatMayBeRight(t *testing.T) {
 		"We need the verb it applies to to agree, and we switch it off off stage.",
 		"The chlorophyll a absorption is low for the value of a obtained above, so we keep a unchanged.",
 		"It is an sirna pool, as shown in . The rest is in the , too.",
+		"If we use it it fails. It it to be noted that the French for it is manger du brocoli.",
 		"We stop if a exceeds b, or when a overflows.",
 		"Let a equal the sum, and we end by letting a approach zero.",
 		"It was agreed on on Monday, built-in in part, with a and b in part a only.",
