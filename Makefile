@@ -5,9 +5,7 @@
 #   make test       run the tests
 #   make test-systems  try Galley on other layouts of TeX and other systems, as root (SYSTEMS="fedora conda" picks some)
 #   make race       run the concurrent ones under the race detector
-#   make race-all   the same with the servers and decks, which take too long to compile for CI
 #   make lint       run the linters
-#   make cross      check that the code compiles for macOS
 #   make bench      time Galley beside its peers (BENCH="figure deck" picks some)
 #   make install    install under PREFIX: ~/.local, or /usr/local for root
 #   make dist       make an archive, a .deb and the VS Code extension in dist/
@@ -31,7 +29,7 @@ export RAPID_SEED ?= 1
 # Each of these folders has a package.json whose build script fills its dist/.
 BUNDLES := server/web deck/bundle proofread/dictionary
 
-.PHONY: build bundles demo test test-systems race race-all lint cross bench install uninstall dist clean
+.PHONY: build bundles demo test test-systems race lint bench install uninstall dist clean
 .DELETE_ON_ERROR:
 
 build: bundles
@@ -64,23 +62,21 @@ test: setup-test bundles
 test-systems: setup-systems build
 	scripts/test-systems $(SYSTEMS)
 
-# The packages whose goroutines share state, and of compile the tests that build side by side.
+# The packages whose goroutines share state, and of compile and deck the tests that work side by side.
+CONCURRENT := ./compile/publish ./compile/queue ./deck/browser ./relay ./references/literature ./server/editor ./server/lsp ./server/nats ./server/op \
+	./internal/history ./internal/memory ./internal/output ./internal/panics ./internal/pdf ./internal/stamp ./internal/store ./internal/watch
+# The largest libraries are not optimised, which would take longer than the tests.
+RACE := $(GO) test -race -vet=off -ldflags '-s -w' -timeout $(TEST_LIMIT) \
+	$(foreach library,openai anthropics chromedp nats-io/nats-server,'-gcflags=github.com/$(library)/...=-N -l')
 race: setup-test bundles
-	$(GO) test -race -vet=off -timeout 10m ./compile/queue ./internal/memory ./internal/panics ./internal/history ./internal/store ./internal/watch ./server/op
-	$(GO) test -race -vet=off -timeout 10m ./compile -run 'Supersedes|Limit|Cancel|Panic|BackToBack|WantedPage|RandomEdits|MemoryCap'
-
-race-all: race
-	$(GO) test -race -vet=off -timeout 20m ./server/editor ./server/lsp ./server/nats ./deck ./deck/browser
+	$(RACE) $(CONCURRENT)
+	$(RACE) ./compile ./deck -run 'Supersedes|Limit|Cancel|Panic|BackToBack|WantedPage|RandomEdits|MemoryCap|InAnyOrder|HarmsNoOther|ASheetHas|AreAwaited'
 
 lint: setup-lint bundles editors/vscode/node_modules/.installed
 	env golangci-lint run
 	cd server/web && npm run --silent lint
 	cd deck/bundle && npm run --silent typecheck
 	cd editors/vscode && npm run --silent typecheck
-
-# Without cgo, since Apple's C compiler is not at hand. Nothing is run, so nothing is optimised.
-cross: bundles
-	GOOS=darwin CGO_ENABLED=0 $(GO) vet -gcflags='all=-N -l' ./cmd/...
 
 bench: setup-bench build
 	$(GO) run -ldflags '-s -w' ./bench $(BENCH)
