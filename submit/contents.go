@@ -27,7 +27,7 @@ const (
 var (
 	// toolInputs are read by BibTeX and the index programs, and remade is what TeX and they write for themselves.
 	toolInputs = strings.Fields(".bib .bst .ist .xdy .mst")
-	remade     = strings.Fields(".aux .log .toc .lof .lot .loa .lol .out .nav .snm .vrb .bcf .xml .blg .idx .ilg .glo .glg .acn .alg .nlo .nlg .brf .thm .tdo .fls .cut .ist .xdy .bib")
+	remade     = slices.Concat(document.PassEndings, document.ToolLogEndings, strings.Fields(".log .xml .fls .cut .ist .xdy .bib"))
 	// searchVariable matches the variables by which TeX finds files that a stranger's TeX would not.
 	searchVariable = lazy.Regexp(`^(\w+INPUTS|\w+FONTS|TEXFONTMAPS|TEXPICTS|OSFONTDIR|TEXMFHOME|TEXMFLOCAL|TEXMFAUXTREES)=`)
 	licenceNotice  = lazy.Regexp(`(?i)copyright|licen[cs]e|\(c\) *\d{4}|generated with the docstrip`)

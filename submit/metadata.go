@@ -12,6 +12,7 @@ import (
 	"galley/internal/diag"
 	"galley/internal/lazy"
 	"galley/internal/pdf"
+	"galley/internal/pngfile"
 	"galley/internal/project"
 )
 
@@ -82,7 +83,7 @@ func isPDF(data []byte) bool {
 func (b *barePictures) bare(ctx context.Context, name string, data []byte) barePicture {
 	var bare []byte
 	switch begins := func(signature string) bool { return bytes.HasPrefix(data, []byte(signature)) }; {
-	case begins(pngSignature):
+	case begins(pngfile.Signature):
 		bare = barePNG(data)
 	case begins(jpegSignature):
 		bare = bareJPEG(data)

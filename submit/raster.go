@@ -3,15 +3,16 @@ package submit
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
 	"strings"
+
+	"galley/internal/pngfile"
 )
 
 // This file takes PNG and JPEG files apart, and puts them together again without their
 // metadata. Pixels are copied, never decoded.
 
-const pngSignature, jpegSignature, exifSignature = "\x89PNG\r\n\x1a\n", "\xff\xd8\xff", "Exif\x00\x00"
+const jpegSignature, exifSignature = "\xff\xd8\xff", "Exif\x00\x00"
 
 type pngChunk struct {
 	kind        string
@@ -21,7 +22,7 @@ type pngChunk struct {
 // pngChunks gives the chunks of a PNG file, as far as they are whole.
 func pngChunks(data []byte) (chunks []pngChunk) {
 	const frame = 12 // a chunk's length, type and checksum
-	rest, more := bytes.CutPrefix(data, []byte(pngSignature))
+	rest, more := bytes.CutPrefix(data, []byte(pngfile.Signature))
 	for more && len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
 		size, kind := int(binary.BigEndian.Uint32(rest)), string(rest[4:8])
 		chunks = append(chunks, pngChunk{kind, rest[8 : 8+size], rest[:size+frame]})
@@ -39,14 +40,12 @@ func barePNG(data []byte) []byte {
 	if !slices.ContainsFunc(chunks, func(c pngChunk) bool { return c.kind == "IDAT" }) {
 		return nil
 	}
-	out := []byte(pngSignature)
+	out := []byte(pngfile.Signature)
 	for _, chunk := range chunks {
 		if slices.Contains(drawingChunks, chunk.kind) {
 			out = append(out, chunk.whole...)
 		} else if exif := bareExif(chunk.body); chunk.kind == "eXIf" && exif != nil {
-			typed := append([]byte(chunk.kind), exif...)
-			out = append(binary.BigEndian.AppendUint32(out, uint32(len(exif))), typed...)
-			out = binary.BigEndian.AppendUint32(out, crc32.ChecksumIEEE(typed))
+			out = pngfile.AppendChunk(out, chunk.kind, exif)
 		}
 	}
 	return out
