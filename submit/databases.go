@@ -65,9 +65,9 @@ func citationsIn(generated map[string][]byte, databases []string) citations {
 					c.follow(entry, text, defined)
 				}
 			}
-			for _, span := range latex.BibDefinitions(text) {
-				if c.needsDefinition(span, text) {
-					c.mention(text[span.From:span.To])
+			for _, d := range latex.BibDefinitions(text) {
+				if c.needsDefinition(d, text) {
+					c.mention(text[d.From:d.To])
 				}
 			}
 		}
@@ -118,8 +118,11 @@ func (c citations) needs(entry latex.BibEntry, text string) bool {
 }
 
 // needsDefinition holds for every @preamble, which has no field.
-func (c citations) needsDefinition(span latex.Span, text string) bool {
-	fields := latex.BibEntry{Span: span}.Fields(text)
+func (c citations) needsDefinition(d latex.BibEntry, text string) bool {
+	if d.Commented && c.byBiber {
+		return false
+	}
+	fields := d.Fields(text)
 	return len(fields) == 0 || slices.ContainsFunc(fields, func(f latex.BibField) bool { return c.names[f.Name] })
 }
 
@@ -127,9 +130,9 @@ func (c citations) needsDefinition(span latex.Span, text string) bool {
 // nothing between them. It empties each private field that the lists of references do not print.
 func (c citations) prune(text string) string {
 	kept := map[int]string{}
-	for _, span := range latex.BibDefinitions(text) {
-		if c.needsDefinition(span, text) {
-			kept[span.From] = text[span.From:span.To] + "\n"
+	for _, d := range latex.BibDefinitions(text) {
+		if c.needsDefinition(d, text) {
+			kept[d.From] = text[d.From:d.To] + "\n"
 		}
 	}
 	between := func(from, to int) string {

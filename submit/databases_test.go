@@ -21,7 +21,7 @@ func TestADatabaseKeepsOnlyWhatGivesTheSameList(t *testing.T) {
 		main, more string
 		secret     bool
 	}{
-		"BibTeX": {main: article("", `\cite{Paper,behind}\bibliographystyle{plain}\bibliography{strings,refs}`), more: "% @misc{behind, author={C}, title={Behind}}\n% @misc{old, title={SECRET}}"},
+		"BibTeX": {main: article("", `\cite{Paper,behind}\bibliographystyle{plain}\bibliography{strings,refs}`), more: "% @string{late = {Behind}}\n% @misc{behind, author={C}, title=late}\n% @misc{old, title={SECRET}}"},
 		"all":    {main: article("", `\nocite{*}\bibliographystyle{plain}\bibliography{strings,refs}`), secret: true},
 		"a printed annotation": {
 			main: article(`\usepackage{biblatex}\addbibresource{strings.bib}\addbibresource{refs.bib}\renewbibmacro{finentry}{\printfield{annotation}}`, `\cite{paper,noted}\printbibliography`),

@@ -61,14 +61,14 @@ func BibStrings(src string, defined map[string]string) {
 	}
 }
 
-// BibDefinitions returns the @strings and @preambles of a database that are not commented, in order.
-func BibDefinitions(src string) (spans []Span) {
+// BibDefinitions returns the @strings and @preambles of a database, in order.
+func BibDefinitions(src string) (definitions []BibEntry) {
 	for block := range bibBlocks(src) {
-		if block.isDefinition() && !block.Commented {
-			spans = append(spans, block.Span)
+		if block.isDefinition() {
+			definitions = append(definitions, block)
 		}
 	}
-	return spans
+	return definitions
 }
 
 func (e BibEntry) isDefinition() bool { return e.Type == "string" || e.Type == "preamble" }
