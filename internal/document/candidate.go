@@ -13,7 +13,7 @@ type rank int
 
 const (
 	rankDocument   rank = iota
-	rankUnfinished      // has a class but no \begin{document}
+	rankUnfinished      // has a class but no \begin{document}, or the reverse since its preamble is lost
 	rankPicture         // of the class standalone
 	rankSubfile
 	rankNone
@@ -52,6 +52,8 @@ func (f *finder) rankOf(path string) rank {
 		return rankNone
 	}
 	switch t := f.treeOf(path, preambleOnly); {
+	case t.classFile == "" && t.beginFile == path && slices.ContainsFunc(t.Files[0].Reads, func(r Read) bool { return r.File == nil }):
+		return rankUnfinished
 	case t.classFile == "":
 		return rankNone
 	case (t.class == "subfiles" || t.class == "standalone") && t.classFile != path && t.beginFile != path:

@@ -31,7 +31,7 @@ const (
 // KindOf gives the kind of the file at path.
 func KindOf(path string) Kind {
 	switch strings.ToLower(filepath.Ext(path)) {
-	case ".tex", ".ltx", ".latex":
+	case ".tex", ".ltx", ".latex", ".xtx":
 		return Text
 	case ".tikz", ".pgf":
 		return Picture
