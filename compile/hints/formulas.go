@@ -44,6 +44,11 @@ func (s *Source) findDisplays() []display {
 	return all
 }
 
+func (s *Source) inPictureWithin(at int, span latex.Span) bool {
+	picture, ok := s.inside(at, "tikzpicture")
+	return ok && span.Contains(picture.From)
+}
+
 func (s *search) displays() {
 	for _, x := range s.findDisplays() {
 		var dollars, tabs []int
@@ -78,7 +83,8 @@ func (s *search) displays() {
 		s.Searched(x.body)
 		var gaps []Edit
 		for i := s.TokenAt(x.body.From); s.Tokens[i].From < x.body.To && !s.doc.Exhausted(); i++ {
-			if s.is(i, latex.Par) {
+			// A picture sets its contents in a box of its own, where a blank line does no harm.
+			if s.is(i, latex.Par) && !s.inPictureWithin(s.Tokens[i].From, x.body) {
 				gaps = append(gaps, s.closeGap(i))
 			}
 		}

@@ -26,14 +26,15 @@ func (s *search) frames() {
 				name, _ = s.environmentName(i)
 			}
 			block := among(name, verbatimNames)
-			if !block && name != "tikzcd" && !among(s.token(i), `\verb \lstinline \mintinline \matrix`) && (s.token(i) != "#" || !s.inDefinition(s.Tokens[i].From)) {
+			grid := (name == "tikzcd" || s.token(i) == `\matrix`) && s.hasBareTabs(i)
+			if !block && !grid && !among(s.token(i), `\verb \lstinline \mintinline`) && (s.token(i) != "#" || !s.inDefinition(s.Tokens[i].From)) {
 				continue
 			}
 			edit := s.put(options[0].To, "[fragile]")
 			if last := options[1]; last.Present() || options[0].Present() && !strings.HasPrefix(s.Text(options[0].Inner), "<") {
 				edit = s.put(last.To-1, ",fragile")
 			}
-			x := s.suspect(env.From, env.Span, "|Undefined control sequence \\lst|File ended", "This frame holds "+cmp.Or(name, s.token(i))+", but is not marked [fragile]")
+			x := s.suspect(env.From, env.Span, "|Undefined control sequence \\lst|Undefined control sequence \\pgf@matrix|File ended", "This frame holds "+cmp.Or(name, s.token(i))+", but is not marked [fragile]")
 			x.repair(`Write \begin{frame}[fragile].`, edit).traits = traits{Derails: true, Loops: block, unbalances: true}
 			if block {
 				x.Reach.To = len(s.Src)
@@ -41,6 +42,17 @@ func (s *search) frames() {
 			break
 		}
 	}
+}
+
+// hasBareTabs reports whether the TikZ matrix that starts at token i may divide its cells by &,
+// which TikZ must read from the file itself. Another sign, set by "ampersand replacement", needs no care.
+func (s *search) hasBareTabs(i int) bool {
+	span := latex.Span{From: s.Tokens[i].From, To: s.endOfSurroundings(s.Tokens[i].To)}
+	if env, ok := s.inside(s.Tokens[i].To, "tikzcd tikzpicture"); ok {
+		span = env.Span
+	}
+	s.left -= span.To - span.From
+	return s.left >= 0 && indexBare(s.Text(span), "&") >= 0 && !strings.Contains(s.Text(span), "ampersand replacement")
 }
 
 // fragileArguments finds what cannot stand in another command's argument.

@@ -155,6 +155,9 @@ func (p *mistakeSearch) comparison(i int) {
 
 func (p *mistakeSearch) swallowedSpace(i int) {
 	name, at := p.token(i), p.Tokens[i].To
+	if name == `\TeX` && strings.TrimRight(p.token(i+2), ".,;:") == "book" {
+		return // The TeXbook is spelt so
+	}
 	if p.is(i+1, latex.Space) && p.is(i+2, latex.Text) && p.words[name] && latex.IsLetter(p.token(i + 2)[0]) && p.token(i+2) != "s" &&
 		!p.is(i-1, latex.Control) && p.inProse(p.Tokens[i+2].From) {
 		p.warn(diag.SwallowedSpace, p.Tokens[i].From, name+" swallows the space after it, and runs into the next word", "Write "+name+"{} there.", p.put(at, "{}"))

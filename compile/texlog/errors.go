@@ -1,6 +1,7 @@
 package texlog
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,6 +45,12 @@ func (r *report) addError(e *entry, d diag.Diagnostic) {
 	stop := r.stoppedAt(e)
 	if d.Code == diag.MissingFont {
 		r.addMissingFont(e, d, stop)
+		return
+	}
+	if len(r.lostFonts) > 0 && usesNoFont().MatchString(e.text) {
+		if stop.Source != nil {
+			r.startCascade(stop, stop)
+		}
 		return
 	}
 	if r.addSuspect(e, d, stop) {
@@ -118,10 +125,39 @@ func (r *report) addForeign(e *entry, d diag.Diagnostic) {
 	if name := between(e.text, "(file ", ")"); name != "" {
 		d.Subject = strings.TrimPrefix(name, "./")
 	}
-	if named := r.findSubject(d); named.Source != nil && (p.Source == nil || d.Code != diag.UndefinedCommand) {
+	// \RequirePackage looks ahead for a date, so at the end of a file it fails once that is closed.
+	if named := cmp.Or(r.request(e.file, d), r.request(e.closed, d)); named.Source != nil {
+		p = named
+	} else if named = r.findSubject(d); named.Source != nil && (p.Source == nil || d.Code != diag.UndefinedCommand && d.Code != diag.MissingPackage) {
 		p = named
 	}
 	r.addAt(d, p)
+}
+
+// request finds the command that asks for a missing file, in a source that the log names.
+func (r *report) request(file string, d diag.Diagnostic) place {
+	s := r.source(file)
+	if s == nil || d.Code != diag.MissingFile && d.Code != diag.MissingPackage {
+		return place{}
+	}
+	var spans []latex.Span
+	stem := strings.TrimSuffix(d.Subject, filepath.Ext(d.Subject))
+	for _, p := range s.Packages() {
+		if p.Name+".sty" == d.Subject {
+			spans = append(spans, p.Span)
+		}
+	}
+	for _, input := range s.Inputs() {
+		if input.Path == d.Subject || input.Path+".tex" == d.Subject {
+			spans = append(spans, input.Span)
+		}
+	}
+	for _, span := range spans {
+		if found := s.Find(stem, span); len(found) > 0 {
+			return place{s, found[len(found)-1], true}
+		}
+	}
+	return place{}
 }
 
 // spellings lists the ways in which a source may have written an error's subject.

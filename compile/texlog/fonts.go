@@ -12,6 +12,8 @@ var (
 	fontFamily = lazy.Regexp(`^(?:Font \\?)?\w+/([^/=]+)/`)
 	// unloadable finds the name by which the engine looked for a font, without its size and features.
 	unloadable = lazy.Regexp(`^Font [^=]*="?\[?([^"\]:]*?)(?:["\]:].*| at .*| scaled .*)? not loadable`)
+	// usesNoFont matches what TeX says when it goes on to use a font that it could not load.
+	usesNoFont = lazy.Regexp(`^\\(?:text|script|scriptscript)font \d+ is undefined|^Math formula deleted: Insufficient|\bnullfont\b`)
 )
 
 func familyOf(text string) string {

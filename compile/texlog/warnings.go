@@ -58,7 +58,14 @@ func (r *report) named(e *entry) place {
 	if match := namedInWarning().FindStringSubmatch(e.text); match != nil && r.own(e.file) {
 		name := cmp.Or(match[1], match[0])
 		if s := has(r.abs(e.file), name); s != nil {
-			if found := s.Find(name, s.All()); len(found) == 1 {
+			found := s.Find(name, s.All())
+			if len(found) > 1 && match[1] != "" { // a figure's label often repeats its file's name
+				found = nil
+				for c := range s.Commands("includegraphics") {
+					found = append(found, s.Find(name, latex.Span{From: c.To, To: c.End()})...)
+				}
+			}
+			if len(found) == 1 {
 				return place{s, found[0], true}
 			}
 		}
