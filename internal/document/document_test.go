@@ -134,6 +134,7 @@ func TestInfersTheEngine(t *testing.T) {
 		{"Makefile with both", article(fontspec, ""), files{"Makefile": "a:\n\tlualatex p\nb:\n\txelatex p\n"}, XeLaTeX, ""},
 		{"Makefile and no need", article("", ""), files{"Makefile": "a:\n\tlualatex p\n"}, PDFLaTeX, ""},
 		{"Makefile's flag", article("", ""), files{"Makefile": "ARGS=-time -pdflua\na:\n\tlatexmk $(ARGS) p\n", "latexmkrc": "$pdf_mode = 1;"}, LuaLaTeX, ""},
+		{"Makefile's flag with two dashes", article("", ""), files{"Makefile": "a:\n\tlatexmk --lualatex p\n"}, LuaLaTeX, ""},
 		{"Makefile's flag for one target", article("", ""), files{"Makefile": "a:\n\tlatexmk -pdf p\nb:\n\tlatexmk -xelatex q\n"}, PDFLaTeX, ""},
 		{"through an input", article(`\input{h}`, ""), files{"h.tex": `\usepackage{luacode}`}, LuaLaTeX, ""},
 		{"through a local class", `\documentclass{own}\begin{document}`, files{"own.cls": `\newif\ifa\let\ifb\iftrue\ifa\fi\RequirePackage{s}`, "s.sty": `\RequirePackage{xeCJK}`}, XeLaTeX, ""},

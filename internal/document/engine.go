@@ -242,11 +242,12 @@ func (f *finder) makefileEngine(root string) (engine Engine, isFlag bool) {
 		before, _, _ := strings.Cut(line, "#")
 		code.WriteString(before + "\n")
 	}
-	words := strings.FieldsFunc(code.String(), func(r rune) bool { return r != '-' && !unicode.IsLetter(r) })
+	// latexmk takes its flags with one dash or two.
+	words := strings.FieldsFunc(strings.ReplaceAll(code.String(), "--", "-"), func(r rune) bool { return r != '-' && !unicode.IsLetter(r) })
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) })
 	}
-	switch lua, xe := has("lualatex", "-lualatex", "--lualatex", "-pdflua"), has("xelatex", "-xelatex", "--xelatex", "-pdfxe"); {
+	switch lua, xe := has("lualatex", "-lualatex", "-pdflua"), has("xelatex", "-xelatex", "-pdfxe"); {
 	case lua == xe:
 		return "", false
 	case lua:
