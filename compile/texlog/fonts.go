@@ -1,6 +1,7 @@
 package texlog
 
 import (
+	"fmt"
 	"strings"
 
 	"galley/internal/diag"
@@ -29,6 +30,10 @@ func (r *report) addMissingFont(e *entry, d diag.Diagnostic, stop place) {
 	// fontspec numbers its families, and has said so when it did not find one's font.
 	follows := r.lostFonts[d.Subject] || family != "" && (r.lostFonts[family] || strings.HasSuffix(family, ")") && len(r.lostFonts) > 0)
 	r.lostFonts[d.Subject], r.lostFonts[family] = true, true
+	// One command names a file for each shape of its font.
+	if command := fmt.Sprint(e.file, e.line, e.source.read); stop.Source != nil {
+		follows, r.lostFonts[command] = follows || r.lostFonts[command], true
+	}
 	if follows {
 		return
 	}

@@ -42,7 +42,7 @@ type report struct {
 	clashed bool
 	// disabled holds the packages that have said that they cannot work in this build.
 	disabled map[string]bool
-	// lostFonts holds the names and the families of the fonts that were not found.
+	// lostFonts holds the names and the families of the fonts that were not found, and the places that asked for them.
 	lostFonts map[string]bool
 	// lacksDatabase says that a .bib file is missing, and all its entries with it.
 	lacksDatabase bool
