@@ -47,7 +47,7 @@ func (r *report) addError(e *entry, d diag.Diagnostic) {
 		r.addMissingFont(e, d, stop)
 		return
 	}
-	if len(r.lostFonts) > 0 && usesNoFont().MatchString(e.text) {
+	if r.followsFromFont(e, d) {
 		if stop.Source != nil {
 			r.startCascade(stop, stop)
 		}

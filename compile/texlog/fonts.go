@@ -24,6 +24,14 @@ func familyOf(text string) string {
 	return ""
 }
 
+// position is the same for all the messages of one command.
+func (e *entry) position() string { return fmt.Sprint(e.file, e.line, e.source.read) }
+
+// followsFromFont reports whether an error comes of measuring or using a font that was not found.
+func (r *report) followsFromFont(e *entry, d diag.Diagnostic) bool {
+	return len(r.lostFonts) > 0 && d.Code == diag.TeXError && (r.lostFonts[e.position()] || usesNoFont().MatchString(e.text))
+}
+
 // addMissingFont reports a font once, although TeX fails on each of its sizes and shapes.
 func (r *report) addMissingFont(e *entry, d diag.Diagnostic, stop place) {
 	family := familyOf(e.text)
@@ -31,8 +39,8 @@ func (r *report) addMissingFont(e *entry, d diag.Diagnostic, stop place) {
 	follows := r.lostFonts[d.Subject] || family != "" && (r.lostFonts[family] || strings.HasSuffix(family, ")") && len(r.lostFonts) > 0)
 	r.lostFonts[d.Subject], r.lostFonts[family] = true, true
 	// One command names a file for each shape of its font.
-	if command := fmt.Sprint(e.file, e.line, e.source.read); stop.Source != nil {
-		follows, r.lostFonts[command] = follows || r.lostFonts[command], true
+	if stop.Source != nil {
+		follows, r.lostFonts[e.position()] = follows || r.lostFonts[e.position()], true
 	}
 	if follows {
 		return
