@@ -69,8 +69,8 @@ CONCURRENT := ./compile/publish ./compile/queue ./deck/browser ./relay ./referen
 RACE := $(GO) test -race -vet=off -ldflags '-s -w' -timeout $(TEST_LIMIT) \
 	$(foreach library,openai anthropics chromedp nats-io/nats-server,'-gcflags=github.com/$(library)/...=-N -l')
 race: setup-test bundles
-	$(RACE) $(CONCURRENT)
-	$(RACE) ./compile ./deck -run 'Supersedes|Limit|Cancel|Panic|BackToBack|WantedPage|RandomEdits|MemoryCap|InAnyOrder|HarmsNoOther|ASheetHas|AreAwaited'
+	$(RACE) $(CONCURRENT) $(RACEFLAGS)
+	$(RACE) ./compile ./deck -run 'Supersedes|Limit|Cancel|Panic|BackToBack|WantedPage|RandomEdits|MemoryCap|InAnyOrder|HarmsNoOther|ASheetHas|AreAwaited' $(RACEFLAGS)
 
 lint: setup-lint bundles editors/vscode/node_modules/.installed
 	env golangci-lint run
