@@ -73,7 +73,7 @@ func (r *run) checkpoint(position Position, reusable bool) (c *checkpoint, inter
 	if err == nil {
 		err = r.saveWritten(descriptors)
 	}
-	if err != nil || !r.tree.hold() {
+	if err != nil || r.mayHaveLostWrites() || !r.tree.hold() {
 		return nil, false
 	}
 	c = r.seal(position, reusable)
@@ -108,7 +108,7 @@ func (r *run) seal(position Position, reusable bool) *checkpoint {
 
 // park turns the run itself into a checkpoint.
 func (r *run) park(call *sandbox.Call) bool {
-	if r.unforkable {
+	if r.unforkable || r.mayHaveLostWrites() {
 		r.process.signal(unix.SIGKILL)
 		return true
 	}

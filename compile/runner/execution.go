@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"galley/compile/trace"
+	"galley/internal/lazy"
 	"galley/internal/panics"
 	"galley/internal/platform/sandbox"
 	"galley/internal/project"
@@ -53,6 +54,8 @@ type execution struct {
 	// printed is how much of the terminal has been passed on.
 	printed     int64
 	interrupted bool
+	// sawFull says that the disk has been full since the program began.
+	sawFull bool
 }
 
 // prepare makes the command that starts the program, with tmp for temporary
@@ -75,6 +78,9 @@ func (e *execution) prepare(tmp string, policy *sandbox.Policy) (*exec.Cmd, *os.
 
 // await returns when the program has ended or been stopped, or when parked is closed.
 func (e *execution) await(ctx context.Context, parked <-chan struct{}) (overflowed bool, err error) {
+	e.mu.Lock()
+	e.mayHaveLostWrites()
+	e.mu.Unlock()
 	tick := time.NewTicker(watchInterval)
 	defer tick.Stop()
 	for {
@@ -103,8 +109,19 @@ func (e *execution) inspect() (overflowed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.passOutput()
+	e.mayHaveLostWrites()
 	return e.overflowing()
 }
+
+// mayHaveLostWrites looks at the disk, and reports whether it was full at this look or an earlier
+// one. TeX does not notice every failed write, and there may be room again by its end. mu is held.
+func (e *execution) mayHaveLostWrites() bool {
+	e.sawFull = e.sawFull || e.scratch.isFull()
+	return e.sawFull
+}
+
+// failedWrite matches the last words of a pdfTeX or LuaTeX that has noticed one.
+var failedWrite = lazy.Regexp(`(?m)^(?:!pdfTeX|!|.*:\d+:) error: .*\b(?:fwrite|putc|fflush)\(\) failed`)
 
 // interrupt makes TeX say where it is and stop, since nobody answers its prompt.
 func (e *execution) interrupt() {
@@ -169,8 +186,8 @@ func (e *execution) collect(history *trace.Segment, overflowed, stopped bool) (*
 		}
 	}
 	result.Trace, result.Elapsed = history.Trace(e.command.Key(), e.view), time.Since(e.began)
-	if full := e.scratch.checkRoom(); full != nil {
-		return nil, full // TeX does not notice every failed write
+	if e.mayHaveLostWrites() || result.Exit == 1 && !result.Overflowed && failedWrite().Match(result.Terminal) {
+		return nil, syscall.ENOSPC
 	}
 	return result, nil
 }

@@ -169,7 +169,7 @@ func (r *mirrorRun) awaitGate(ctx context.Context) *os.File {
 func (r *mirrorRun) historyAt(g *gate) *trace.Segment {
 	r.rescan()
 	w, _ := r.readLogs(maxSearchLogBytes)
-	if w.partial || len(w.lacked) > 0 || !w.steady() {
+	if w.partial || len(w.lacked) > 0 || !w.steady() || r.mayHaveLostWrites() {
 		return nil
 	}
 	if r.command.Impure {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -23,7 +24,8 @@ const minFreeBytes = 1 << 20
 // scratch is this process's folder for runs. It is made on first use, and goes
 // when the process ends, however that happens.
 type scratch struct {
-	parent string
+	parent  string
+	minFree atomic.Uint64
 
 	mu      sync.Mutex
 	dir     string
@@ -32,7 +34,11 @@ type scratch struct {
 	lifeline io.Closer
 }
 
-func newScratch(parent string) *scratch { return &scratch{parent: parent} }
+func newScratch(parent string) *scratch {
+	s := &scratch{parent: parent}
+	s.minFree.Store(minFreeBytes)
+	return s
+}
 
 func (s *scratch) root() (string, error) {
 	s.mu.Lock()
@@ -90,12 +96,9 @@ func (s *scratch) make() (string, error) {
 	return os.MkdirTemp(root, "")
 }
 
-func (s *scratch) checkRoom() error {
+func (s *scratch) isFull() bool {
 	var fs unix.Statfs_t
-	if unix.Statfs(s.parent, &fs) == nil && fs.Blocks > 0 && fs.Bavail*uint64(fs.Bsize) < minFreeBytes {
-		return unix.ENOSPC
-	}
-	return nil
+	return unix.Statfs(s.parent, &fs) == nil && fs.Blocks > 0 && fs.Bavail*uint64(fs.Bsize) < s.minFree.Load()
 }
 
 // explain words a full disk for the user, and leaves other errors alone.
