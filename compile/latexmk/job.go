@@ -31,11 +31,13 @@ type Request struct {
 type Job struct {
 	Request
 	Document document.Document
+	// began precedes all that the job's build reads.
+	began time.Time
 }
 
 // Find reads the settings, and so learns where the request's files belong.
 func (r Request) Find(p *project.Project) (Job, error) {
-	o := r.options(r.Started)
+	began, o := time.Now(), r.options(r.Started)
 	o.Alone, o.Dir, o.Pretex, o.Job = true, r.Dir, r.Pretex, strings.ReplaceAll(r.JobName, "%A", stem(r.File))
 	if _, err := p.Resolve(r.Dir); err != nil {
 		o.Dir = filepath.Dir(r.File) // TeX could read nothing there
@@ -57,7 +59,7 @@ func (r Request) Find(p *project.Project) (Job, error) {
 	if err != nil {
 		doc = document.Document{Root: r.File, Job: o.Job, OutDir: o.OutDir, AuxDir: o.AuxDir}
 	}
-	return Job{Request: r, Document: doc}, err
+	return Job{Request: r, Document: doc, began: began}, err
 }
 
 // Places is Find for a caller that wants only the names of files. If the settings are
@@ -128,7 +130,7 @@ func (j Job) Publish(p *project.Project, cache string, built *compile.Result, fi
 	}
 	replaced := pdf != platform.Stat(j.PDF()) || log != platform.Stat(j.auxFile(".log"))
 	if built.Success {
-		keepNewerThan(files.PDF, inputs)
+		keepNewerThan(files.PDF, inputs, j.began)
 	}
 	out := Outcome{Files: files, Transcript: j.transcript(built, replaced)}
 	out.Diagnostics = append(append(out.Diagnostics, built.Diagnostics...), files.Warnings...)
@@ -139,13 +141,15 @@ func (j Job) Publish(p *project.Project, cache string, built *compile.Result, fi
 }
 
 // keepNewerThan dates a PDF anew if an edit has left its bytes as they were, since make
-// would else take it for out of date forever.
-func keepNewerThan(pdf string, inputs []string) {
-	info, err := os.Lstat(pdf)
-	if err == nil && info.Mode().IsRegular() && slices.ContainsFunc(inputs, func(path string) bool {
-		input, err := os.Stat(path)
-		return err == nil && input.ModTime().After(info.ModTime())
-	}) {
+// would else take it for out of date forever. An edit since the build began may not be in it.
+func keepNewerThan(pdf string, inputs []string, began time.Time) {
+	var edited time.Time
+	for _, path := range inputs {
+		if input, err := os.Stat(path); err == nil && input.ModTime().After(edited) {
+			edited = input.ModTime()
+		}
+	}
+	if info, err := os.Lstat(pdf); err == nil && info.Mode().IsRegular() && edited.After(info.ModTime()) && edited.Before(began) {
 		_ = os.Chtimes(pdf, time.Time{}, time.Now()) // at worst make asks for another build
 	}
 }
