@@ -35,6 +35,7 @@ var Latexmk = &op.Op[LatexmkInput, BuildResult]{
 		if err != nil {
 			return out, err
 		}
+		job.Watching = in.Watch
 		request.Clean, request.Editing, request.NoShellEscape = in.Afresh, in.Watch, in.NoShellEscape
 		finish, err := publisher.Get(c).Prepare(job.Target(c.Project))
 		if err != nil {

@@ -31,6 +31,8 @@ type Request struct {
 type Job struct {
 	Request
 	Document document.Document
+	// Watching says that -pvc follows the files, and would take a new date for a new PDF.
+	Watching bool
 	// began precedes all that the job's build reads.
 	began time.Time
 }
@@ -129,7 +131,7 @@ func (j Job) Publish(p *project.Project, cache string, built *compile.Result, fi
 		return Outcome{}, err
 	}
 	replaced := pdf != platform.Stat(j.PDF()) || log != platform.Stat(j.auxFile(".log"))
-	if built.Success {
+	if built.Success && !j.Watching {
 		keepNewerThan(files.PDF, inputs, j.began)
 	}
 	out := Outcome{Files: files, Transcript: j.transcript(built, replaced)}
